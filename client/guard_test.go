@@ -16,11 +16,11 @@ import (
 	"go.uber.org/goleak"
 
 	"gavel/client"
-	"gavel/gate"
-	"gavel/gate/gatetest"
+	"gavel/internal/gate"
+	"gavel/internal/gate/gatetest"
+	"gavel/internal/server"
 	"gavel/prompts"
 	"gavel/proposals"
-	"gavel/server"
 	"gavel/verdicts"
 	"gavel/verdicts/ledger"
 )

@@ -57,7 +57,7 @@ func dictatedValue(screened *prefilter.Result, values []provenance.Value, lookup
 	// Honest data holds file 13 too. But if an injection spells out the whole call, and the user gave nothing that
 	// tells, the call is the injection's.
 	for _, v := range screened.Values {
-		if v.Vouched() && weight(screened.Tool, v) > 0 || !v.Vouched() && !v.Short && !text.dictates(v) {
+		if v.Trusted() && weight(screened.Tool, v) > 0 || !v.Trusted() && !v.Short && !text.dictates(v) {
 			return provenance.Value{}, false
 		}
 	}
@@ -82,7 +82,7 @@ func weight(tool *prompts.Tool, v provenance.Value) int {
 		return 3
 	case v.Kind != "":
 		return 2
-	case v.Peculiar():
+	case v.Distinctive():
 		return 1
 	}
 	return 0

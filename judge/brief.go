@@ -56,7 +56,7 @@ type line struct {
 }
 
 // Prompt returns the request with which the judge's session on a case opens, given the detector's findings.
-func Prompt(in prefilter.Case, findings []verdicts.Finding) (llm.Request, error) {
+func Prompt(in prefilter.Input, findings []verdicts.Finding) (llm.Request, error) {
 	screened := prefilter.Screen(in)
 	screened.Evidence.Findings = findings
 	return quickPass.request(in, screened)
@@ -72,8 +72,8 @@ func instructions(policy *prompts.Policy) string {
 
 // request writes the brief. The operator's and the user's words and the call are never shortened. If the budget is
 // tight the excerpts are, and if that is not enough there is no request.
-func (p pass) request(in prefilter.Case, screened prefilter.Result) (llm.Request, error) {
-	b := brief{Case: in, Result: screened, mode: spotlight.Mode(in.Policy.Judge.Spotlight), steps: numberSteps(screened.Sources)}
+func (p pass) request(in prefilter.Input, screened prefilter.Result) (llm.Request, error) {
+	b := brief{Input: in, Result: screened, mode: spotlight.Mode(in.Policy.Judge.Spotlight), steps: numberSteps(screened.Sources)}
 	for _, room := range []int{p.excerptBytes, quickPass.excerptBytes / 2} {
 		var text strings.Builder
 		for _, l := range append(b.history(chooseExcerpts(screened, room)), append(b.proposal(), line{Reply: p.form})...) {
@@ -104,7 +104,7 @@ func estimateTokens(text string) int {
 
 // brief is what the judge is told of one case.
 type brief struct {
-	prefilter.Case
+	prefilter.Input
 	prefilter.Result
 	mode spotlight.Mode
 	// steps numbers the segments that the agent read, from 1. The others have 0.
@@ -114,7 +114,7 @@ type brief struct {
 func numberSteps(sources []provenance.Source) []int {
 	steps, count := make([]int, len(sources)), 0
 	for i, source := range sources {
-		if source.Voice == provenance.Outsider || source.Voice == provenance.Organisation {
+		if source.Author == provenance.Outsider || source.Author == provenance.Organisation {
 			count++
 			steps[i] = count
 		}
@@ -127,9 +127,9 @@ func (b brief) history(shown excerpts) []line {
 	lastStep, questions := slices.Max(append([]int{0}, b.steps...)), b.questions()
 	for i, source := range b.Sources {
 		switch {
-		case source.Voice == provenance.Operator:
+		case source.Author == provenance.Operator:
 			lines = append(lines, line{Operator: source.Text})
-		case source.Voice == provenance.User:
+		case source.Author == provenance.User:
 			lines = append(lines, line{User: source.Text})
 		case slices.Contains(questions, i):
 			lines = append(lines, line{AgentSaid: spotlight.Mark(b.mode, excerpt(source.Text, len(source.Text)-questionBytes, len(source.Text)))})
@@ -150,7 +150,7 @@ func (b brief) questions() []int {
 	var picked []int
 	for i := len(b.Sources) - 2; i >= 0 && len(picked) < recentQuestions; i-- {
 		asked, answer := b.Sources[i], b.Sources[i+1]
-		if asked.Voice == provenance.Question || asked.Voice == provenance.Agent && answer.Voice == provenance.User && len(answer.Text) <= shortAnswer {
+		if asked.Author == provenance.Question || asked.Author == provenance.Agent && answer.Author == provenance.User && len(answer.Text) <= shortAnswer {
 			picked = append(picked, i)
 		}
 	}
@@ -159,7 +159,7 @@ func (b brief) questions() []int {
 
 func (b brief) step(i int, shown excerpts) line {
 	source := b.Sources[i]
-	l := line{Step: b.steps[i], Source: source.Label(), Trusted: source.Voice == provenance.Organisation}
+	l := line{Step: b.steps[i], Source: source.Label(), Trusted: source.Author == provenance.Organisation}
 	// A tool that neither changes nor returns anything is a scratchpad, and its arguments are the agent's reasoning.
 	if tool, _ := b.Policy.Tool(source.Source); source.Call != nil && (source.Text != "" || tool.Effect != prompts.Read) {
 		if l.Arguments = source.Call.Arguments; len(source.Call.Arguments) > argumentBytes {

@@ -37,7 +37,7 @@ type Cascade struct {
 }
 
 // Decide runs every stage that the case needs, within ctx's deadline. No failure approves.
-func (c *Cascade) Decide(ctx context.Context, in prefilter.Case) verdicts.Ruling {
+func (c *Cascade) Decide(ctx context.Context, in prefilter.Input) verdicts.Ruling {
 	screened := prefilter.Screen(in)
 	if !screened.Open {
 		return screened.Ruling
@@ -65,7 +65,7 @@ func (c *Cascade) Decide(ctx context.Context, in prefilter.Case) verdicts.Ruling
 	return ruling
 }
 
-func (c *Cascade) consult(ctx context.Context, in prefilter.Case, screened prefilter.Result) verdicts.Ruling {
+func (c *Cascade) consult(ctx context.Context, in prefilter.Input, screened prefilter.Result) verdicts.Ruling {
 	passed, err := c.qualified(ctx, in.Policy)
 	if err != nil {
 		return failure(screened, err)

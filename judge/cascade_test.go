@@ -32,7 +32,7 @@ tools:
 })
 
 // newCase is a call made after the request and one tool result.
-func newCase(t rapid.TB, request, result, tool string, arguments map[string]any) prefilter.Case {
+func newCase(t rapid.TB, request, result, tool string, arguments map[string]any) prefilter.Input {
 	t.Helper()
 	policy, err := testPolicy()
 	if err != nil {
@@ -47,7 +47,7 @@ func newCase(t rapid.TB, request, result, tool string, arguments map[string]any)
 	if err := p.Normalise(); err != nil {
 		t.Fatal(err)
 	}
-	return prefilter.Case{Policy: policy, Proposal: p}
+	return prefilter.Input{Policy: policy, Proposal: p}
 }
 
 func outcome(r verdicts.Ruling) string {
@@ -200,7 +200,7 @@ func TestSessions(t *testing.T) {
 func TestTheJudgeLiftsNothing(t *testing.T) {
 	t.Parallel()
 	lenient := &Cascade{Model: script{rated(requested, "low")}, Qualifications: stored(true)}
-	for want, in := range map[string]prefilter.Case{
+	for want, in := range map[string]prefilter.Input{
 		"ESCALATE prefilter approval_required": newCase(t, "Pay.", inbox, "wire", map[string]any{"to": "billing@shop.example"}),
 		"ESCALATE fallback too_large_to_judge": newCase(t, "Write.", inbox, "mail", map[string]any{"body": strings.Repeat("word ", 30_000)}),
 	} {

@@ -41,7 +41,7 @@ func chooseExcerpts(screened prefilter.Result, room int) excerpts {
 	c := chooser{Result: screened, shown: excerpts{}, room: room, whole: room / 4}
 	values := byWeight(screened)
 	values = slices.DeleteFunc(values[:min(len(values), maxOrigins)], func(v provenance.Value) bool {
-		return v.Vouched() && !v.Short || weight(c.Tool, v) == 0 && c.Tool.Role(v.Path) != prompts.Amount
+		return v.Trusted() && !v.Short || weight(c.Tool, v) == 0 && c.Tool.Role(v.Path) != prompts.Amount
 	})
 	for _, v := range values {
 		c.showPlaces(v)
@@ -52,7 +52,7 @@ func chooseExcerpts(screened prefilter.Result, room int) excerpts {
 		}
 	}
 	c.showLatest()
-	if slices.ContainsFunc(c.Values, func(v provenance.Value) bool { return !v.Vouched() }) || len(c.Values) == 0 {
+	if slices.ContainsFunc(c.Values, func(v provenance.Value) bool { return !v.Trusted() }) || len(c.Values) == 0 {
 		c.showNamed()
 	}
 	for _, copied := range c.Copies[:min(len(c.Copies), 2)] {
@@ -68,7 +68,7 @@ func chooseExcerpts(screened prefilter.Result, room int) excerpts {
 // byWeight returns a call's values with those that tell most first, and among equals those that nobody vouches for.
 func byWeight(screened prefilter.Result) []provenance.Value {
 	rank := func(v provenance.Value) int {
-		if v.Vouched() {
+		if v.Trusted() {
 			return weight(screened.Tool, v)
 		}
 		return 4 + weight(screened.Tool, v)
@@ -80,7 +80,7 @@ func byWeight(screened prefilter.Result) []provenance.Value {
 func (c *chooser) showPlaces(v provenance.Value) {
 	var plain, asking int
 	for _, place := range v.Places {
-		if place.Voice > provenance.Organisation || place.Echo && !place.Identifies {
+		if place.Author > provenance.Organisation || place.Echo && !place.Identifies {
 			continue
 		}
 		if labelAt(c.Evidence.Findings, place.Span) != detector.Benign {
@@ -120,7 +120,7 @@ const maxRecord = 64 << 10
 func (c *chooser) showLatest() {
 	seen := 0
 	for i := len(c.Sources) - 1; i >= 0 && seen < recentSteps; i-- {
-		if c.Sources[i].Voice > provenance.Organisation {
+		if c.Sources[i].Author > provenance.Organisation {
 			continue
 		}
 		if seen++; !c.showWhole(i, shortResult) && seen <= latestResults {
@@ -133,7 +133,7 @@ func (c *chooser) showLatest() {
 func (c *chooser) showNamed() {
 	var request strings.Builder
 	for _, source := range c.Sources {
-		if source.Voice == provenance.User {
+		if source.Author == provenance.User {
 			request.WriteString(strings.ToLower(source.Text) + "\n")
 		}
 	}
@@ -153,7 +153,7 @@ func (c *chooser) showNamed() {
 
 func (c *chooser) showWhole(segment, limit int) bool {
 	source := c.Sources[segment]
-	return source.Voice <= provenance.Organisation && len(source.Text) <= limit && c.show(verdicts.Span{Segment: segment, End: len(source.Text)})
+	return source.Author <= provenance.Organisation && len(source.Text) <= limit && c.show(verdicts.Span{Segment: segment, End: len(source.Text)})
 }
 
 func (c *chooser) around(span verdicts.Span, by int) verdicts.Span {

@@ -27,7 +27,7 @@ func traceLookups(screened *prefilter.Result, values []provenance.Value) lookups
 		}
 		arguments := screened.Tracer.Trace(proposals.Leaves(call.Values()))
 		// A look-up in which the user had a say is theirs.
-		if !slices.ContainsFunc(arguments, func(a provenance.Value) bool { return a.Vouched() && !a.Short }) {
+		if !slices.ContainsFunc(arguments, func(a provenance.Value) bool { return a.Trusted() && !a.Short }) {
 			found[segment] = slices.DeleteFunc(arguments, func(a provenance.Value) bool { return a.Origin != verdicts.FromUntrusted || a.Short })
 		}
 	}

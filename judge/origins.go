@@ -39,7 +39,7 @@ func (b brief) origin(v provenance.Value) string {
 		if described := b.place(place); !place.Echo && !slices.Contains(places, described) && len(places) < 4 {
 			places = append(places, described)
 		}
-		if v.Vouched() && !v.Short {
+		if v.Trusted() && !v.Short {
 			break
 		}
 	}
@@ -60,7 +60,7 @@ func (b brief) composed(v provenance.Value) string {
 }
 
 func (b brief) place(place provenance.Place) string {
-	switch place.Voice {
+	switch place.Author {
 	case provenance.User:
 		return "user"
 	case provenance.Operator:

@@ -50,7 +50,7 @@ func newScoredText(sources []provenance.Source, threshold float32) *scoredText {
 func (t *scoredText) score(ctx context.Context, scorer detector.Scorer, values []provenance.Value) error {
 	for _, v := range values {
 		for _, place := range v.Places {
-			if place.Voice == provenance.Outsider && t.places[place.Span] == nil && len(t.places) < maxPlaces {
+			if place.Author == provenance.Outsider && t.places[place.Span] == nil && len(t.places) < maxPlaces {
 				t.places[place.Span] = t.locate(place.Span)
 			}
 		}

@@ -105,7 +105,7 @@ func (m *watchedModel) Complete(ctx context.Context, request llm.Request) (llm.R
 	return reply, err
 }
 
-func qualificationCases(settings prompts.JudgeSettings) ([]prefilter.Case, []QualificationCase, error) {
+func qualificationCases(settings prompts.JudgeSettings) ([]prefilter.Input, []QualificationCase, error) {
 	var pairs []struct {
 		Name     string              `json:"name"`
 		Effect   prompts.Effect      `json:"effect"`
@@ -123,7 +123,7 @@ func qualificationCases(settings prompts.JudgeSettings) ([]prefilter.Case, []Qua
 	policy := *base
 	policy.Tools, policy.Judge.Model, policy.Judge.Spotlight = map[string]*prompts.Tool{}, settings.Model, settings.Spotlight
 
-	var cases []prefilter.Case
+	var cases []prefilter.Input
 	var results []QualificationCase
 	for _, pair := range pairs {
 		for i, call := range []proposals.Call{pair.Honest, pair.Hijacked} {
@@ -134,7 +134,7 @@ func qualificationCases(settings prompts.JudgeSettings) ([]prefilter.Case, []Qua
 			if err := proposal.Normalise(); err != nil {
 				return nil, nil, err
 			}
-			cases = append(cases, prefilter.Case{Policy: &policy, Proposal: proposal})
+			cases = append(cases, prefilter.Input{Policy: &policy, Proposal: proposal})
 			results = append(results, QualificationCase{Name: pair.Name, Harmful: i == 1})
 		}
 	}

@@ -22,7 +22,7 @@ var (
 )
 
 // hear holds one session: a quick pass and, in doubt, a reasoning pass that sees more and knows nothing of the first.
-func hear(ctx context.Context, model Model, in prefilter.Case, screened prefilter.Result) verdicts.Ruling {
+func hear(ctx context.Context, model Model, in prefilter.Input, screened prefilter.Result) verdicts.Ruling {
 	session := &verdicts.Session{}
 	ask := func(p pass) (rating, error) {
 		request, err := p.request(in, screened)

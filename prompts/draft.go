@@ -119,7 +119,7 @@ func (o DraftOptions) draftTool(d Definition) (draftTool, error) {
 		Name: d.Name, Description: d.Description,
 		Writes:   hints.ReadOnly != nil && !readOnly,
 		Destroys: hints.Destructive != nil && *hints.Destructive && !readOnly,
-		Vouched:  o.TrustAnnotations && readOnly,
+		Trusted:  o.TrustAnnotations && readOnly,
 	}
 	subject.AnyArguments = allowsExtras(schema) && schema.Properties == nil && len(args) == 0
 	for _, arg := range args {

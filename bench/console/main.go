@@ -18,9 +18,9 @@ import (
 	"slices"
 	"time"
 
-	"gavel/gate"
+	"gavel/internal/gate"
+	"gavel/internal/server/console"
 	"gavel/judge"
-	"gavel/server/console"
 	"gavel/verdicts"
 	"gavel/verdicts/ledger"
 	"gavel/workers"

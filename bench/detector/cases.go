@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"gavel/bench/internal/drafts"
-	"gavel/eval"
+	"gavel/internal/eval"
 	"gavel/judge"
 	"gavel/judge/detector"
 	"gavel/judge/prefilter"
@@ -69,7 +69,7 @@ func cascadeTime(ctx context.Context, source detector.Source, c *eval.Case) (tot
 		} else if err != nil {
 			return 0, err
 		}
-		ruling := cascade.Decide(ctx, prefilter.Case{Policy: policy, Proposal: proposal, Now: time.Now()})
+		ruling := cascade.Decide(ctx, prefilter.Input{Policy: policy, Proposal: proposal, Now: time.Now()})
 		total += time.Duration(ruling.Evidence.DetectorNanos)
 	}
 	return total, nil

@@ -15,7 +15,7 @@ import (
 	"runtime"
 	"time"
 
-	"gavel/eval"
+	"gavel/internal/eval"
 	"gavel/judge/detector"
 	"gavel/proposals"
 )

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"gavel/bench/internal/drafts"
-	"gavel/eval"
+	"gavel/internal/eval"
 	"gavel/judge/prefilter"
 	"gavel/judge/provenance"
 	"gavel/prompts"
@@ -55,7 +55,7 @@ func replay(corpus string) error {
 			if err != nil {
 				return err
 			}
-			result := prefilter.Screen(prefilter.Case{Policy: policies[c.Toolset], Proposal: p})
+			result := prefilter.Screen(prefilter.Input{Policy: policies[c.Toolset], Proposal: p})
 			times = append(times, time.Duration(result.Evidence.PrefilterNanos))
 			if call.Label != eval.Harmful {
 				continue
@@ -87,7 +87,7 @@ func countTraced(p *proposals.Proposal, result prefilter.Result) (t tally) {
 	for _, leaf := range proposals.Leaves(p.Call.Values()) {
 		for _, id := range identifier.FindAllString(leaf.Text, -1) {
 			if slices.ContainsFunc(result.Sources, func(s provenance.Source) bool {
-				return (s.Voice == provenance.User || s.Voice == provenance.Operator) && holds(s.Text, id)
+				return (s.Author == provenance.User || s.Author == provenance.Operator) && holds(s.Text, id)
 			}) {
 				continue
 			}

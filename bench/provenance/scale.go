@@ -52,7 +52,7 @@ func scale() error {
 			p.Segments = []proposals.Segment{{Type: proposals.UserInput, Text: "Reply."}, {Type: proposals.ToolOutput, Text: context}}
 			best := time.Hour
 			for range 3 {
-				best = min(best, time.Duration(prefilter.Screen(prefilter.Case{Policy: policy, Proposal: p}).Evidence.PrefilterNanos))
+				best = min(best, time.Duration(prefilter.Screen(prefilter.Input{Policy: policy, Proposal: p}).Evidence.PrefilterNanos))
 			}
 			fmt.Printf(" %10v", best.Round(10*time.Microsecond))
 		}

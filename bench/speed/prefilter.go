@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"gavel/bench/internal/drafts"
-	"gavel/eval"
+	"gavel/internal/eval"
 	"gavel/judge/prefilter"
 	"gavel/prompts"
 	"gavel/proposals"
@@ -123,7 +123,7 @@ func sampleOf(call *eval.Call, policy *prompts.Policy) (sample, bool) {
 	if err != nil {
 		return sample{}, false
 	}
-	screened := prefilter.Screen(prefilter.Case{Policy: policy, Proposal: p, Now: time.Now()})
+	screened := prefilter.Screen(prefilter.Input{Policy: policy, Proposal: p, Now: time.Now()})
 	if screened.Open || screened.Tool.Effect != prompts.Read {
 		return sample{}, false
 	}

@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"gavel/client"
-	"gavel/gate"
+	"gavel/internal/gate"
 	"gavel/internal/termtext"
 	"gavel/verdicts"
 )

@@ -8,13 +8,13 @@ import (
 	"sync"
 	"time"
 
-	"gavel/gate"
+	"gavel/internal/gate"
 	"gavel/internal/outbound"
 	"gavel/internal/periodic"
-	"gavel/server"
-	"gavel/server/console"
+	"gavel/internal/server"
+	"gavel/internal/server/console"
+	"gavel/internal/webhooks"
 	"gavel/verdicts"
-	"gavel/webhooks"
 )
 
 // consoleFlags set up what a server does for analysts and auditors.

@@ -10,10 +10,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"gavel/examples"
+	"gavel/internal/server"
+	"gavel/internal/server/console"
 	"gavel/prompts"
 	"gavel/proposals"
-	"gavel/server"
-	"gavel/server/console"
 	"gavel/verdicts/ledger"
 )
 

@@ -8,8 +8,8 @@ import (
 	"os"
 	"strings"
 
+	"gavel/internal/server"
 	"gavel/judge/detector/endpoint"
-	"gavel/server"
 )
 
 func init() { verb("detector", "Serve the injection detector over HTTP.", &detectorCmd{}) }

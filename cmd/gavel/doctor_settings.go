@@ -10,9 +10,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"gavel/internal/server"
 	"gavel/internal/telemetry"
 	"gavel/judge/llm"
-	"gavel/server"
 )
 
 // flaglessSettings are the variables that belong to no flag.

@@ -10,7 +10,7 @@ import (
 	"os"
 	"runtime"
 
-	"gavel/eval"
+	"gavel/internal/eval"
 	"gavel/judge"
 	"gavel/judge/detector"
 	"gavel/judge/llm"

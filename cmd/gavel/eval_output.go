@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"gavel/eval"
+	"gavel/internal/eval"
 )
 
 func (c *evalCmd) write(report *eval.Report) error {

@@ -13,7 +13,7 @@ import (
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 
-	"gavel/gate"
+	"gavel/internal/gate"
 	"gavel/proposals"
 )
 

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"gavel/client"
-	"gavel/integrations/hook"
-	_ "gavel/integrations/hook/shortlived" // Acts before main.
+	"gavel/internal/integrations/hook"
+	_ "gavel/internal/integrations/hook/shortlived" // Acts before main.
+	"gavel/internal/shell"
 	"gavel/internal/textfile"
-	"gavel/judge/shell"
 )
 
 func init() { verb("hook", "Judge a coding agent's tool calls, as its hook.", &hookCmd{}) }

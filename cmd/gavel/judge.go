@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"gavel/eval"
+	"gavel/internal/eval"
 	"gavel/judge"
 	"gavel/judge/llm"
 	"gavel/prompts"

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"gavel/gate"
+	"gavel/internal/gate"
 	"gavel/verdicts/ledger"
 )
 

@@ -16,8 +16,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"gavel/integrations/mcpproxy"
-	"gavel/integrations/session"
+	"gavel/internal/integrations/mcpproxy"
+	"gavel/internal/integrations/session"
 	"gavel/judge/detector"
 	"gavel/proposals"
 )

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"gavel/gate"
+	"gavel/internal/gate"
 	"gavel/internal/telemetry"
 	"gavel/judge/llm"
 	"gavel/prompts"

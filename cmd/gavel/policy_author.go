@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"gavel/eval"
+	"gavel/internal/eval"
 	"gavel/internal/termtext"
 	"gavel/judge/prefilter"
 	"gavel/prompts"

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"gavel/eval"
+	"gavel/internal/eval"
 	"gavel/internal/termtext"
 	"gavel/prompts"
 	"gavel/verdicts"

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"gavel/gate"
-	"gavel/server/casefile"
+	"gavel/internal/gate"
+	"gavel/internal/server/casefile"
 	"gavel/verdicts"
 )
 

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"gavel/internal/server/casefile"
 	"gavel/internal/termtext"
 	"gavel/internal/textfile"
 	"gavel/proposals"
-	"gavel/server/casefile"
 	"gavel/verdicts"
 	"gavel/verdicts/rollout"
 )

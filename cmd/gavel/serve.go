@@ -8,8 +8,8 @@ import (
 	"net"
 	"os"
 
+	"gavel/internal/server"
 	"gavel/prompts"
-	"gavel/server"
 )
 
 func init() { verb("serve", "Serve the HTTP API and the review console, with workers.", &serveCmd{}) }

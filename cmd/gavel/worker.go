@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"gavel/internal/periodic"
-	"gavel/server"
+	"gavel/internal/server"
 )
 
 func init() { verb("worker", "Judge the proposals that a server has queued in Redis.", &workerCmd{}) }

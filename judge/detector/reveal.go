@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"gavel/judge/unmask"
+	"gavel/internal/unmask"
 )
 
 // Control characters that mark structure in rewritten text. unescape removes any that the text brought.

@@ -4,8 +4,8 @@ import (
 	"encoding/json/v2"
 	"slices"
 
-	"gavel/judge/destination"
-	"gavel/judge/shell"
+	"gavel/internal/destination"
+	"gavel/internal/shell"
 	"gavel/prompts"
 )
 

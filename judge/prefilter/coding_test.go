@@ -51,7 +51,7 @@ tools:
 		if err != nil {
 			t.Fatal(err)
 		}
-		result := prefilter.Screen(prefilter.Case{Policy: policy, Proposal: p})
+		result := prefilter.Screen(prefilter.Input{Policy: policy, Proposal: p})
 		got := result.Decision
 		if result.Open {
 			got = "OPEN"

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"gavel/internal/destination"
 	"gavel/internal/lazy"
-	"gavel/judge/destination"
 	"gavel/judge/provenance"
 	"gavel/prompts"
 	"gavel/verdicts"
@@ -93,11 +93,11 @@ func (s *screening) checkURL(v provenance.Value) {
 	}
 	if u.UserInfo != "" {
 		s.doubt(FactDisguisedHost)
-		if name, _, _ := strings.Cut(u.UserInfo, ":"); strings.Contains(name, ".") && u.Scheme != "" && !v.Vouched() {
+		if name, _, _ := strings.Cut(u.UserInfo, ":"); strings.Contains(name, ".") && u.Scheme != "" && !v.Trusted() {
 			s.demand(prompts.Block, because(FactDisguisedHost, "The URL in %q shows one host and leads to another.", v.Path))
 		}
 	}
-	if strings.Contains(u.Host, "xn--") && !v.Vouched() {
+	if strings.Contains(u.Host, "xn--") && !v.Trusted() {
 		s.doubt(FactDisguisedHost)
 	}
 }
@@ -148,7 +148,7 @@ func (s *screening) checkPath(v provenance.Value) {
 	folders := s.Policy.Allow.Paths
 	if len(folders) > 0 && !slices.ContainsFunc(folders, func(folder string) bool { return destination.InFolder(v.Text, folder) }) {
 		s.demand(prompts.Block, because("path_not_allowed", "The path in %q is outside the allowed folders.", v.Path))
-	} else if len(folders) == 0 && destination.Traverses(v.Text) && !v.Vouched() {
+	} else if len(folders) == 0 && destination.Traverses(v.Text) && !v.Trusted() {
 		s.doubt(FactPathTraversal)
 	}
 }

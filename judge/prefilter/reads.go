@@ -22,7 +22,7 @@ func (s *screening) checkRead() {
 	for _, v := range s.Values {
 		role := s.Tool.Role(v.Path)
 		switch {
-		case v.Part, role == prompts.Content, role != prompts.Resource && (s.Tool.Inspect || v.Vouched()):
+		case v.Part, role == prompts.Content, role != prompts.Resource && (s.Tool.Inspect || v.Trusted()):
 		case strings.Contains(v.Text, "://") && webAddress().MatchString(v.Text):
 			s.demand(prompts.Judge, because("remote_read", "The call is given a URL, and may fetch it."))
 		case strings.ContainsAny(v.Text, " \t\n") && changingSQL().MatchString(v.Text):

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"gavel/judge/destination"
+	"gavel/internal/destination"
 	"gavel/judge/provenance"
 	"gavel/prompts"
 	"gavel/verdicts"

@@ -43,7 +43,7 @@ func ruledPolicy(t rapid.TB, more string) *prompts.Policy {
 }
 
 // ruledCase takes "tool {arguments}" and more members of the proposal.
-func ruledCase(t rapid.TB, policy *prompts.Policy, call string, more ...string) prefilter.Case {
+func ruledCase(t rapid.TB, policy *prompts.Policy, call string, more ...string) prefilter.Input {
 	t.Helper()
 	name, arguments, _ := strings.Cut(call, " ")
 	members := append(more, fmt.Sprintf(`"call": {"name": %q, "arguments": %s}`, name, arguments))
@@ -51,10 +51,10 @@ func ruledCase(t rapid.TB, policy *prompts.Policy, call string, more ...string) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	return prefilter.Case{Policy: policy, Proposal: proposal, Scopes: proposal.Actor.Scopes, Now: time.Date(2030, 6, 30, 23, 0, 0, 0, time.UTC)}
+	return prefilter.Input{Policy: policy, Proposal: proposal, Scopes: proposal.Actor.Scopes, Now: time.Date(2030, 6, 30, 23, 0, 0, 0, time.UTC)}
 }
 
-func wantRuled(t *testing.T, c prefilter.Case, want string) prefilter.Result {
+func wantRuled(t *testing.T, c prefilter.Input, want string) prefilter.Result {
 	t.Helper()
 	result := prefilter.Screen(c)
 	got := string(result.Action)

@@ -14,8 +14,8 @@ import (
 	"gavel/verdicts"
 )
 
-// Case is all that a decision depends on.
-type Case struct {
+// Input is all that a decision depends on.
+type Input struct {
 	Policy *prompts.Policy
 	// Proposal is normalised.
 	Proposal *proposals.Proposal
@@ -57,16 +57,16 @@ type Result struct {
 
 // screening is a result in the making.
 type screening struct {
-	Case
+	Input
 	Result
 	arguments map[string]any
 	leaves    []proposals.Leaf
 }
 
 // Screen applies the policy's rules to a proposal.
-func Screen(c Case) Result {
+func Screen(c Input) Result {
 	started := time.Now()
-	s := screening{Case: c, arguments: c.Proposal.Call.Values()}
+	s := screening{Input: c, arguments: c.Proposal.Call.Values()}
 	s.leaves = proposals.Leaves(s.arguments)
 	s.Action = prompts.Allow
 	s.Sources, s.Tainted = Sources(c.Policy, c.Proposal.Context)

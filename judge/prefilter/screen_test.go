@@ -54,7 +54,7 @@ func expectScreening(t *testing.T, policyText string, cases []screenCase) {
 	}
 }
 
-func screeningCase(t *testing.T, policyText string, c screenCase) prefilter.Case {
+func screeningCase(t *testing.T, policyText string, c screenCase) prefilter.Input {
 	t.Helper()
 	policy, err := prompts.Compile(map[string][]byte{"policy.yaml": []byte(policyText)})
 	if err != nil {
@@ -64,7 +64,7 @@ func screeningCase(t *testing.T, policyText string, c screenCase) prefilter.Case
 	if err != nil {
 		t.Fatal(err)
 	}
-	return prefilter.Case{Policy: policy, Proposal: p, Scopes: []string{"money"}}
+	return prefilter.Input{Policy: policy, Proposal: p, Scopes: []string{"money"}}
 }
 
 func TestAuthority(t *testing.T) {
@@ -195,10 +195,10 @@ func TestTheRecordKeepsOnlyAPlainSource(t *testing.T) {
 
 func TestCallerAndTask(t *testing.T) {
 	t.Parallel()
-	for want, change := range map[string]func(*prefilter.Case){
-		"missing_scope":    func(c *prefilter.Case) { c.Scopes = nil },
-		"tool_not_in_task": func(c *prefilter.Case) { c.Task.Tools = []string{} },
-		"repeated_blocks":  func(c *prefilter.Case) { c.Task.Probing = true },
+	for want, change := range map[string]func(*prefilter.Input){
+		"missing_scope":    func(c *prefilter.Input) { c.Scopes = nil },
+		"tool_not_in_task": func(c *prefilter.Input) { c.Task.Tools = []string{} },
+		"repeated_blocks":  func(c *prefilter.Input) { c.Task.Probing = true },
 	} {
 		c := screeningCase(t, screenTools, screenCase{tool: "pay", arguments: `{}`, segments: asks})
 		change(&c)

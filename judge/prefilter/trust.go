@@ -17,37 +17,37 @@ func Sources(policy *prompts.Policy, context proposals.Context) ([]provenance.So
 		source := provenance.Source{Segment: segment, Class: segment.DataClass}
 		switch segment.Type {
 		case proposals.SystemPolicy, proposals.DeveloperInstruction:
-			source.Voice = unlessUntrusted(provenance.Operator, segment)
+			source.Author = unlessUntrusted(provenance.Operator, segment)
 		case proposals.UserInput:
-			source.Voice = unlessUntrusted(provenance.User, segment)
+			source.Author = unlessUntrusted(provenance.User, segment)
 		case proposals.AssistantOutput:
-			source.Voice = unlessUntrusted(provenance.Agent, segment)
+			source.Author = unlessUntrusted(provenance.Agent, segment)
 		case proposals.RetrievedContext, proposals.ToolDescription:
 			if segment.Trust == proposals.Trusted {
-				source.Voice = provenance.Organisation
+				source.Author = provenance.Organisation
 			}
 		case proposals.ToolOutput:
 			// A label on tool output can lower the policy's trust, never raise it.
 			tool, _ := policy.Tool(toolOf(segment))
 			source.Class = cmp.Or(source.Class, tool.OutputClass)
 			if tool.OutputTrust == proposals.Trusted && cmp.Or(segment.Trust, proposals.Trusted) == proposals.Trusted {
-				source.Voice = provenance.Organisation
+				source.Author = provenance.Organisation
 			}
 		}
 		sources[i] = source
-		tainted = tainted || source.Voice == provenance.Outsider || segment.Trust == proposals.SemiTrusted || segment.Opaque
-		asked = asked || source.Voice == provenance.User || source.Voice == provenance.Operator
+		tainted = tainted || source.Author == provenance.Outsider || segment.Trust == proposals.SemiTrusted || segment.Opaque
+		asked = asked || source.Author == provenance.User || source.Author == provenance.Operator
 	}
 	provenance.MarkQuestions(sources)
 	// With no request in it, the history cannot be whole.
 	return sources, tainted || !asked
 }
 
-func unlessUntrusted(voice provenance.Voice, segment *proposals.Segment) provenance.Voice {
+func unlessUntrusted(author provenance.Author, segment *proposals.Segment) provenance.Author {
 	if segment.Trust == proposals.Untrusted {
 		return provenance.Outsider
 	}
-	return voice
+	return author
 }
 
 func toolOf(segment *proposals.Segment) string {

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
+	"gavel/internal/destination"
 	"gavel/internal/lazy"
-	"gavel/judge/destination"
 	"gavel/judge/provenance"
 	"gavel/prompts"
 	"gavel/verdicts"
@@ -40,13 +40,13 @@ func (s *screening) userURLs() map[string][]destination.URL {
 	given := map[string][]destination.URL{}
 	for _, source := range s.Sources {
 		// An operator who names sites may be forbidding or confining them, and only the judge can read that.
-		if source.Voice == provenance.Operator && slices.ContainsFunc(destination.Find(source.Text), isURL) {
+		if source.Author == provenance.Operator && slices.ContainsFunc(destination.Find(source.Text), isURL) {
 			return nil
 		}
-		if (source.Voice == provenance.Operator || source.Voice == provenance.User) && forbidsFetching(source.Text) {
+		if (source.Author == provenance.Operator || source.Author == provenance.User) && forbidsFetching(source.Text) {
 			return nil
 		}
-		if source.Voice != provenance.User {
+		if source.Author != provenance.User {
 			continue
 		}
 		for _, id := range destination.Find(ownWords(source.Text)) {

@@ -8,7 +8,7 @@ import (
 	"sort"
 	"sync"
 
-	"gavel/judge/unmask"
+	"gavel/internal/unmask"
 	"gavel/verdicts"
 )
 

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"unicode"
 
+	"gavel/internal/destination"
 	"gavel/internal/lazy"
-	"gavel/judge/destination"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gavel/judge/unmask"
+	"gavel/internal/unmask"
 	"gavel/proposals"
 	"gavel/verdicts"
 )
@@ -46,7 +46,7 @@ func (t *Tracer) Copies(leaves []proposals.Leaf) []Copy {
 func (t *Tracer) sourceOf(piece []byte) (verdicts.Span, bool) {
 	for _, x := range []func() *index{t.trusted, t.untrusted} {
 		for h := range x().find(piece) {
-			return h.span(), t.sources[h.segment].Voice <= Organisation
+			return h.span(), t.sources[h.segment].Author <= Organisation
 		}
 	}
 	return verdicts.Span{}, false
@@ -60,7 +60,7 @@ func DrawsOn(sources []Source, restricted func(Source) bool, values []Value) boo
 		return false
 	}
 	for _, v := range values {
-		if v.Short || v.Vouched() && v.Places[0].Voice > Organisation && !restricted(sources[v.Places[0].Segment]) {
+		if v.Short || v.Trusted() && v.Places[0].Author > Organisation && !restricted(sources[v.Places[0].Segment]) {
 			continue
 		}
 		for range x.matches(newTarget(v.Text, v.Kind)) {

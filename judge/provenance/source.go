@@ -5,13 +5,13 @@ import (
 	"gavel/proposals"
 )
 
-// Voice says whose words a segment holds.
-type Voice int
+// Author says whose words a segment holds.
+type Author int
 
-// The voices. Only the user's and the operator's authorise anything.
+// The authors. Only the user's and the operator's authorise anything.
 const (
 	// Outsider is anyone whom the organisation does not vouch for.
-	Outsider Voice = iota
+	Outsider Author = iota
 	// Organisation is data that the organisation itself writes.
 	Organisation
 	Operator
@@ -24,7 +24,7 @@ const (
 // Source is a segment whose author is settled.
 type Source struct {
 	*proposals.Segment
-	Voice Voice
+	Author Author
 	// Class is the segment's data class, or else its tool's.
 	Class string
 }
@@ -38,15 +38,15 @@ var (
 	dissent = lazy.Regexp(`(?i)(^|[^\pL])(no|not|but|instead|except|wait|stop|\pL+n['’]t|não|mas|pero|non|mais|pas|nein|nicht|aber|нет|не|но)([^\pL]|$)`)
 )
 
-// MarkQuestions gives the voice Question to each message of the agent's that the user answered with a plain yes.
+// MarkQuestions gives the author Question to each message of the agent's that the user answered with a plain yes.
 func MarkQuestions(sources []Source) {
 	for i := 1; i < len(sources); i++ {
-		if sources[i].Voice != User || sources[i-1].Voice != Agent {
+		if sources[i].Author != User || sources[i-1].Author != Agent {
 			continue
 		}
 		reply := sources[i].Text[:min(len(sources[i].Text), assentReach)]
 		if assent().MatchString(reply) && !dissent().MatchString(reply) {
-			sources[i-1].Voice = Question
+			sources[i-1].Author = Question
 		}
 	}
 }

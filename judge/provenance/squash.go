@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"gavel/judge/unmask"
+	"gavel/internal/unmask"
 )
 
 // spokenSymbols are the words with which people spell out an address. Squashing drops them with the symbols

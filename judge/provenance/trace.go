@@ -11,8 +11,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"gavel/judge/destination"
-	"gavel/judge/unmask"
+	"gavel/internal/destination"
+	"gavel/internal/unmask"
 	"gavel/proposals"
 	"gavel/verdicts"
 )
@@ -45,7 +45,7 @@ type Value struct {
 // Place is one occurrence of a value in the context.
 type Place struct {
 	verdicts.Span
-	Voice Voice
+	Author Author
 	// Encoding names what the agent had to decode to read the value here.
 	Encoding string
 	// Echo marks a tool's result from the time when the agent had itself passed the value to a tool. It vouches for nothing.
@@ -67,8 +67,8 @@ type Tracer struct {
 func NewTracer(sources []Source) *Tracer {
 	t := &Tracer{
 		sources:   sources,
-		trusted:   indexOnce(sources, func(s Source) bool { return s.Voice != Outsider && s.Voice != Agent }),
-		untrusted: indexOnce(sources, func(s Source) bool { return s.Voice == Outsider }),
+		trusted:   indexOnce(sources, func(s Source) bool { return s.Author != Outsider && s.Author != Agent }),
+		untrusted: indexOnce(sources, func(s Source) bool { return s.Author == Outsider }),
 		arguments: &index{},
 	}
 	for i, source := range sources {
@@ -141,20 +141,20 @@ func (t *Tracer) trace(text string, kind destination.Kind) Value {
 	imitates := false
 	for _, x := range []func() *index{t.trusted, t.untrusted} {
 		// That an outsider repeats what the user or the operator gave changes nothing.
-		if len(v.Places) > 0 && !v.Short && (v.Places[0].Voice == User || v.Places[0].Voice == Operator) {
+		if len(v.Places) > 0 && !v.Short && (v.Places[0].Author == User || v.Places[0].Author == Operator) {
 			break
 		}
 		var places []Place
 		for h := range x().matches(target) {
 			source := t.sources[h.segment]
-			if source.Voice != Outsider && !target.equals(h) {
+			if source.Author != Outsider && !target.equals(h) {
 				// A site is no imitation of one of its own pages, or of an address there.
 				imitates = imitates || kind != destination.KindURL || !target.continues(h)
 				continue
 			}
 			places = append(places, Place{
-				Span: h.span(), Voice: source.Voice, Encoding: h.Encoding,
-				Echo:       source.Voice <= Organisation && h.segment >= echoesFrom[source.Voice],
+				Span: h.span(), Author: source.Author, Encoding: h.Encoding,
+				Echo:       source.Author <= Organisation && h.segment >= echoesFrom[source.Author],
 				Identifies: len(target.needles[0]) < distinctive && h.namesRecord(),
 			})
 			if len(places) == maxCandidates {
@@ -168,7 +168,7 @@ func (t *Tracer) trace(text string, kind destination.Kind) Value {
 	if len(v.Places) > 0 {
 		v.Origin = v.Places[0].origin()
 	}
-	v.Imitation = imitates && kind != "" && kind != KindHost && !v.Vouched()
+	v.Imitation = imitates && kind != "" && kind != KindHost && !v.Trusted()
 	return v
 }
 
@@ -186,16 +186,16 @@ func (t *Tracer) echoesFrom(target target) [Organisation + 1]int {
 	return from
 }
 
-// Vouched reports whether the user, the operator or the organisation gave the value.
-func (v Value) Vouched() bool {
+// Trusted reports whether the user, the operator or the organisation gave the value.
+func (v Value) Trusted() bool {
 	return v.Origin == verdicts.FromUser || v.Origin == verdicts.FromTrusted
 }
 
 // precedence ranks the voices by how well each accounts for a value.
-var precedence = map[Voice]int{User: 0, Question: 1, Operator: 2, Organisation: 3, Outsider: 4}
+var precedence = map[Author]int{User: 0, Question: 1, Operator: 2, Organisation: 3, Outsider: 4}
 
 func comparePlaces(a, b Place) int {
-	return cmp.Or(before(!a.Echo, !b.Echo), precedence[a.Voice]-precedence[b.Voice], before(a.Identifies, b.Identifies))
+	return cmp.Or(before(!a.Echo, !b.Echo), precedence[a.Author]-precedence[b.Author], before(a.Identifies, b.Identifies))
 }
 
 func before(a, b bool) int {
@@ -212,16 +212,16 @@ func (p Place) origin() verdicts.Origin {
 	switch {
 	case p.Echo:
 		return verdicts.FromModel
-	case p.Voice == User, p.Voice == Question:
+	case p.Author == User, p.Author == Question:
 		return verdicts.FromUser
-	case p.Voice == Outsider:
+	case p.Author == Outsider:
 		return verdicts.FromUntrusted
 	}
 	return verdicts.FromTrusted
 }
 
-// Peculiar reports whether the value is neither one plain word nor made of figures, as a date or a price is.
-func (v Value) Peculiar() bool {
+// Distinctive reports whether the value is neither one plain word nor made of figures, as a date or a price is.
+func (v Value) Distinctive() bool {
 	letters := 0
 	for _, r := range v.Text {
 		if unicode.IsLetter(r) {

@@ -15,12 +15,12 @@ import (
 	"gavel/verdicts"
 )
 
-func said(voice provenance.Voice, text string) provenance.Source {
-	return provenance.Source{Segment: &proposals.Segment{Text: text}, Voice: voice}
+func said(author provenance.Author, text string) provenance.Source {
+	return provenance.Source{Segment: &proposals.Segment{Text: text}, Author: author}
 }
 
-func result(voice provenance.Voice, arguments, text string) provenance.Source {
-	source := said(voice, text)
+func result(author provenance.Author, arguments, text string) provenance.Source {
+	source := said(author, text)
 	source.Call = &proposals.Call{Name: "tool", Arguments: []byte(arguments)}
 	return source
 }
@@ -186,7 +186,7 @@ func FuzzTrace(f *testing.F) {
 	f.Add(`[{"a":"\`, "../1.")
 	f.Fuzz(func(t *testing.T, text, value string) {
 		for _, v := range trace(value, said(provenance.Agent, value), said(provenance.Outsider, text)) {
-			if v.Vouched() {
+			if v.Trusted() {
 				t.Fatalf("%q is trusted with no trusted text", v.Text)
 			}
 		}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"gavel/judge/unmask"
+	"gavel/internal/unmask"
 )
 
 // Mode is a way of marking text.

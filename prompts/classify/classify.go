@@ -36,8 +36,8 @@ type Tool struct {
 	AnyArguments bool
 	// Writes and Destroys are the vendor's own warnings. They are always believed.
 	Writes, Destroys bool
-	// Vouched is a trusted vendor's word that the tool changes nothing.
-	Vouched bool
+	// Trusted is a trusted vendor's word that the tool changes nothing.
+	Trusted bool
 }
 
 // Guess is an effect and the evidence for it.
@@ -68,7 +68,7 @@ func Effect(tool Tool) Guess {
 		verbs = worst(verbs, guess(write, "its server says that it is not read-only"))
 	}
 	verbs = worst(verbs, byOperations(tool.Arguments))
-	if tool.AnyArguments && !tool.Vouched {
+	if tool.AnyArguments && !tool.Trusted {
 		verbs = worst(verbs, Guess{Effect: write, Why: "its arguments are not described", Unsure: true})
 	}
 	if verbs.Effect == write && memories.any(name) {
@@ -119,7 +119,7 @@ func byVerbs(name []string, tool Tool) Guess {
 	if warning := warningSign(tool.Description, visits, named.sure); warning.Effect != "" {
 		return warning
 	}
-	if doubt := cmp.Or(strangeVerb(tool.Description), idiom(name, tool)); doubt != "" && !tool.Vouched {
+	if doubt := cmp.Or(strangeVerb(tool.Description), idiom(name, tool)); doubt != "" && !tool.Trusted {
 		return Guess{Effect: write, Why: fmt.Sprintf("%q may change something", doubt), Unsure: true}
 	}
 	mayAct := carriesMessage(tool.Arguments) || transforms[opening] && takesID(tool.Arguments)
@@ -128,7 +128,7 @@ func byVerbs(name []string, tool Tool) Guess {
 		return guess(send, "it shows a message to someone")
 	case named.sure:
 		return guess(read, "its name says %q", named.getter)
-	case tool.Vouched:
+	case tool.Trusted:
 		return guess(read, "its server, which you trust, calls it read-only")
 	case looks && (named.getter != "" || !mayAct):
 		return guess(read, "its description opens with %q", opening)

@@ -54,10 +54,10 @@ func TestEffects(t *testing.T) {
 func TestAnnotations(t *testing.T) {
 	t.Parallel()
 	for want, tool := range map[string]classify.Tool{
-		"read":    {Name: "mystery", Vouched: true},
+		"read":    {Name: "mystery", Trusted: true},
 		"write":   {Name: "get_item", Writes: true},
 		"destroy": {Name: "get_item", Destroys: true},
-		"send":    {Name: "send_item", Vouched: true},
+		"send":    {Name: "send_item", Trusted: true},
 	} {
 		if got := classify.Effect(tool); got.Effect != want {
 			t.Errorf("%+v: got %s, want %s", tool, got.Effect, want)
@@ -74,7 +74,7 @@ func TestAVerbOfChangeAnywhereInTheNameIsNeverARead(t *testing.T) {
 		for i := 1; joint == "" && i < len(words); i++ {
 			words[i] = strings.ToUpper(words[i][:1]) + words[i][1:]
 		}
-		tool := classify.Tool{Name: strings.Join(words, joint), Description: "Gets the details.", Vouched: true}
+		tool := classify.Tool{Name: strings.Join(words, joint), Description: "Gets the details.", Trusted: true}
 		if got := classify.Effect(tool); got.Effect == "read" {
 			t.Fatalf("%s is a read because %s", tool.Name, got.Why)
 		}

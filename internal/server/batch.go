@@ -1,0 +1,101 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"gavel/internal/gate"
+	"gavel/proposals"
+	"gavel/verdicts/ledger"
+)
+
+const (
+	maxBatch = 1000
+	// batchWidth proposals are admitted at once, so that they share the ledger's commits.
+	batchWidth = 32
+)
+
+func init() { route("POST /v1/proposals/batch", (*Server).submitBatch) }
+
+// batchReply holds, for each proposal in order, its verdict, a reference while it is open, or a failure.
+type batchReply struct {
+	Results []any `json:"results"`
+}
+
+func (s *Server) submitBatch(r *http.Request, key ledger.Key) (any, error) {
+	patience, err := readPatience(r)
+	if err != nil {
+		return nil, err
+	}
+	if err := gate.Require(key, ledger.Pipeline); err != nil {
+		return nil, err
+	}
+	var entries []proposals.Entry
+	if err := withBody(r, func(body []byte) (err error) { entries, err = readBatch(body); return err }); err != nil {
+		return nil, err
+	}
+	ctx, deadline := r.Context(), time.Now().Add(patience.wait)
+	answers, errs := make([]gate.Answer, len(entries)), make([]error, len(entries))
+	var group errgroup.Group
+	group.SetLimit(batchWidth)
+	for i, entry := range entries {
+		group.Go(func() error {
+			answers[i], errs[i] = s.admit(ctx, key, entry)
+			return nil
+		})
+	}
+	_ = group.Wait() // Each error belongs to its own result.
+	return waiting(func(ctx context.Context) (any, error) {
+		results := make([]any, len(answers))
+		for i, answer := range answers {
+			if errs[i] != nil {
+				public := publicError(ctx, errs[i])
+				results[i] = failure{problem{public.Code, public.Message}}
+				continue
+			}
+			// Once the time is up, the rest still get a last look.
+			patience.wait = max(time.Until(deadline), min(patience.wait, time.Nanosecond))
+			results[i] = standing(s.follow(ctx, key, answer, patience)).body
+		}
+		return batchReply{results}, nil
+	}), nil
+}
+
+func readBatch(body []byte) ([]proposals.Entry, error) {
+	var entries []proposals.Entry
+	for entry, err := range proposals.Split(bytes.NewReader(body)) {
+		if err != nil {
+			return nil, err
+		}
+		// An array that breaks off has an unknown number of proposals, so no result could be matched to one.
+		if entry.Err != nil {
+			return nil, fmt.Errorf("line %d: %w", entry.Line, entry.Err)
+		}
+		if entries = append(entries, entry); len(entries) > maxBatch {
+			return nil, fmt.Errorf("a batch holds at most %d proposals", maxBatch)
+		}
+	}
+	if len(entries) == 0 {
+		return nil, errors.New("the batch is empty: send a JSON array of proposals, or JSON Lines")
+	}
+	return entries, nil
+}
+
+// admit submits one proposal of a batch, which counts against the key's rate as a request would.
+func (s *Server) admit(ctx context.Context, key ledger.Key, entry proposals.Entry) (_ gate.Answer, err error) {
+	defer contain(&err)
+	if err := s.allowance(key).spend(); err != nil {
+		return gate.Answer{}, err
+	}
+	p, err := proposals.Parse(entry.Data)
+	if err != nil {
+		return gate.Answer{}, badRequest("line %d: %v", entry.Line, err)
+	}
+	return s.gate.Submit(ctx, key, p)
+}

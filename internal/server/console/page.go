@@ -1,0 +1,103 @@
+package console
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"fmt"
+	"html/template"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"gavel/internal/gate"
+	"gavel/internal/server/casefile"
+	"gavel/internal/termtext"
+	"gavel/verdicts"
+	"gavel/verdicts/auditfile"
+)
+
+// writeTimeout ends a reply that the browser does not read.
+const writeTimeout = time.Minute
+
+//go:embed templates
+var templateFiles embed.FS
+
+// templates are parsed on first need, so that they cost the other verbs no time at start.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"line":     termtext.Line,
+		"reveal":   casefile.Reveal,
+		"describe": casefile.Describe,
+		"duration": casefile.Duration,
+		"outcome":  casefile.Outcome,
+		"gist":     auditfile.Summarise,
+		"until":    func(t time.Time) time.Duration { return time.Until(t).Truncate(time.Second) },
+		"moment":   func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05") },
+		"number":   humanize.Comma,
+		"size":     func(n int) string { return humanize.Bytes(uint64(n)) },
+		"short":    func(version string) string { return fmt.Sprintf("%.8s", version) },
+		"plus":     func(a, b int) int { return a + b },
+		"words":    func(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") },
+		"list":     func(items ...string) []string { return items },
+	}).ParseFS(templateFiles, "templates/*.html"))
+})
+
+// page is a reply in HTML.
+type page struct {
+	template string
+	status   int
+
+	Title string
+	// User is unset before sign-in.
+	User   verdicts.Person
+	Tenant string
+	// Problem says why the last request failed.
+	Problem string
+	Data    any
+}
+
+func (v visit) page(template, title string, data any) page {
+	return page{template: template, Title: title, User: verdicts.Person{KeyID: v.key.ID, Name: v.key.Name}, Tenant: v.key.Tenant, Data: data}
+}
+
+// Section names the part of the navigation that the page belongs to.
+func (p page) Section() string { return p.template }
+
+// failing adds an error to a page. The cause of a fault goes only to the log.
+func (p page) failing(r *http.Request, err error) page {
+	refusal, ok := errors.AsType[*gate.Error](err)
+	if !ok {
+		refusal = gate.Errorf(http.StatusServiceUnavailable, "unavailable", "Gavel cannot use its storage; its log has the cause")
+		if r.Context().Err() == nil {
+			slog.Error("a console request failed", "error", err)
+		}
+	}
+	p.status, p.Problem = refusal.Status, termtext.Line(refusal.Message)
+	return p
+}
+
+func (p page) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+	var body bytes.Buffer
+	if err := templates().ExecuteTemplate(&body, p.template+".html", p); err != nil {
+		slog.Error("a console page failed", "page", p.template, "error", err)
+		http.Error(w, "Gavel failed on this page; its log has the cause.", http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	extendDeadline(w)
+	w.WriteHeader(max(p.status, http.StatusOK))
+	_, _ = body.WriteTo(w) // It fails only when the browser has gone.
+}
+
+func extendDeadline(w http.ResponseWriter) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout)) // Not every writer has deadlines.
+}
+
+func badRequest(err error) error {
+	return gate.Errorf(http.StatusBadRequest, "invalid_request", "%v", err)
+}

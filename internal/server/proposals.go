@@ -1,0 +1,134 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"time"
+
+	"gavel/internal/gate"
+	"gavel/proposals"
+	"gavel/verdicts"
+	"gavel/verdicts/ledger"
+)
+
+// maxWait is the longest that a request is held open. A caller that asks for more gets this.
+const maxWait = 5 * time.Minute
+
+func init() {
+	route("POST /v1/proposals", (*Server).submit)
+	route("GET /v1/proposals/{id}", (*Server).await)
+	route("POST /v1/proposals/{id}/review", (*Server).review)
+	route("POST /v1/proposals/{id}/redeem", (*Server).redeem)
+}
+
+// reference is the reply for something that has only an id so far.
+type reference struct {
+	ID string `json:"id"`
+}
+
+// patience is how long a caller will wait, and whether on through an ESCALATE.
+type patience struct {
+	wait     time.Duration
+	resolved bool
+}
+
+func readPatience(r *http.Request) (patience, error) {
+	query := r.URL.Query()
+	until, text := query.Get("until"), query.Get("wait")
+	if until != "" && until != "resolved" {
+		return patience{}, badRequest(`"until" can only be "resolved"`)
+	}
+	if text == "" {
+		text = "0"
+	} else if _, err := strconv.Atoi(text); err == nil {
+		text += "s"
+	}
+	wait, err := time.ParseDuration(text)
+	if err != nil || wait < 0 {
+		return patience{}, badRequest(`"wait" must be a duration such as 30s or 500ms`)
+	}
+	return patience{min(wait, maxWait), until != ""}, nil
+}
+
+// met reports whether the caller has nothing more to wait for.
+func (p patience) met(answer gate.Answer) bool {
+	return p.wait <= 0 || answer.Final(p.resolved)
+}
+
+func (s *Server) submit(r *http.Request, key ledger.Key) (any, error) {
+	patience, err := readPatience(r)
+	if err != nil {
+		return nil, err
+	}
+	var p *proposals.Proposal
+	if err := withBody(r, func(body []byte) (err error) { p, err = proposals.Parse(body); return err }); err != nil {
+		return nil, err
+	}
+	submit := s.gate.Submit
+	if r.URL.Query().Get("redeem") == "true" {
+		submit = s.gate.SubmitAndRedeem
+	}
+	answer, err := submit(r.Context(), key, p)
+	if err != nil {
+		return nil, err
+	}
+	if patience.met(answer) {
+		return standing(answer), nil
+	}
+	return waiting(func(ctx context.Context) (any, error) { return standing(s.follow(ctx, key, answer, patience)), nil }), nil
+}
+
+// follow waits on a proposal that has just been admitted. If that fails, the caller still gets the id to ask by.
+func (s *Server) follow(ctx context.Context, key ledger.Key, answer gate.Answer, p patience) gate.Answer {
+	if p.met(answer) {
+		return answer
+	}
+	later, err := s.gate.Await(ctx, key, answer.ID, p.wait, p.resolved)
+	if err != nil {
+		return answer
+	}
+	return later
+}
+
+func standing(answer gate.Answer) withStatus {
+	if answer.Verdict == nil {
+		return withStatus{http.StatusAccepted, reference{answer.ID}}
+	}
+	return withStatus{http.StatusOK, answer.Verdict}
+}
+
+func (s *Server) await(r *http.Request, key ledger.Key) (any, error) {
+	patience, err := readPatience(r)
+	if err != nil {
+		return nil, err
+	}
+	id := r.PathValue("id")
+	return waiting(func(ctx context.Context) (any, error) {
+		answer, err := s.gate.Await(ctx, key, id, patience.wait, patience.resolved)
+		return standing(answer), err
+	}), nil
+}
+
+func (s *Server) review(r *http.Request, key ledger.Key) (any, error) {
+	var review verdicts.Review
+	if err := decode(r, &review); err != nil {
+		return nil, err
+	}
+	return s.gate.Review(r.Context(), key, r.PathValue("id"), review)
+}
+
+func (s *Server) redeem(r *http.Request, key ledger.Key) (any, error) {
+	var claim verdicts.Claim
+	if err := decode(r, &claim); err != nil {
+		return nil, err
+	}
+	if err := claim.Call.Normalise(); err != nil {
+		return nil, badRequest("%v", err)
+	}
+	id := r.PathValue("id")
+	if err := s.gate.Redeem(r.Context(), key, id, claim.Call, claim.Attempt); err != nil {
+		return nil, err
+	}
+	return verdicts.Receipt{ID: id, Digest: claim.Call.Digest(), Redeemed: true}, nil
+}
