@@ -36,9 +36,13 @@ type Cascade struct {
 	trials sync.Map
 }
 
-// Decide runs every stage that the case needs, within ctx's deadline. No failure approves.
+// Decide runs every stage that the proposal needs, within ctx's deadline. No failure approves.
 func (c *Cascade) Decide(ctx context.Context, in prefilter.Input) verdicts.Ruling {
-	screened := prefilter.Screen(in)
+	return c.Continue(ctx, in, prefilter.Screen(in))
+}
+
+// Continue runs the stages that follow the prefilter, whose result they can only make stricter.
+func (c *Cascade) Continue(ctx context.Context, in prefilter.Input, screened prefilter.Result) verdicts.Ruling {
 	if !screened.Open {
 		return screened.Ruling
 	}

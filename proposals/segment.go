@@ -52,6 +52,15 @@ type Segment struct {
 	Call *Call `json:"call,omitempty"`
 	// Opaque marks an image, a PDF or other content that Gavel cannot read.
 	Opaque bool `json:"opaque,omitzero"`
+	// File is the content of an opaque segment, where the history holds it. A judge that can read it is shown it.
+	File *File `json:"file,omitempty"`
+}
+
+// File is an image, a PDF or other content that is not text.
+type File struct {
+	MediaType string `json:"media_type"`
+	// Data is base64 in JSON.
+	Data []byte `json:"data"`
 }
 
 // DataClasses lists the classes of data, from the least sensitive to the most.
@@ -75,6 +84,7 @@ func (s *Segment) normalise() error {
 	if s.Type == "" {
 		return fmt.Errorf("no type: give one of %v", types)
 	}
+	s.Opaque = s.Opaque || s.File != nil
 	if s.Call != nil {
 		s.Call = earlierCall(s.Call.Name, s.Call.Arguments)
 		if s.Source == "" {

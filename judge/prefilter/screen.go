@@ -63,14 +63,18 @@ type screening struct {
 	leaves    []proposals.Leaf
 }
 
-// Screen applies the policy's rules to a proposal.
-func Screen(c Input) Result {
-	started := time.Now()
-	s := screening{Input: c, arguments: c.Proposal.Call.Values()}
+func newScreening(in Input) *screening {
+	s := &screening{Input: in, arguments: in.Proposal.Call.Values()}
 	s.leaves = proposals.Leaves(s.arguments)
 	s.Action = prompts.Allow
-	s.Sources, s.Tainted = Sources(c.Policy, c.Proposal.Context)
+	s.Sources, s.Tainted = Sources(in.Policy, in.Proposal.Context)
+	return s
+}
 
+// Screen applies the policy's rules to a proposal.
+func Screen(in Input) Result {
+	started := time.Now()
+	s := newScreening(in)
 	s.chooseTool()
 	s.trace()
 	s.checkCaller()
