@@ -16,8 +16,8 @@ import (
 	"go.uber.org/goleak"
 
 	"gavel/client"
-	"gavel/internal/gate"
-	"gavel/internal/gate/gatetest"
+	"gavel/internal/app"
+	"gavel/internal/app/apptest"
 	"gavel/internal/server"
 	"gavel/prompts"
 	"gavel/proposals"
@@ -40,8 +40,8 @@ func newOffice(t testing.TB, between middleware) office {
 	t.Helper()
 	policy, err := prompts.Load("../testdata/office")
 	must(t, err)
-	g := gatetest.New(t, gate.Config{Served: policy})
-	api := server.New(g)
+	g := apptest.New(t, app.Config{Served: policy})
+	api := server.New(g.App)
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if between == nil {
 			api.ServeHTTP(w, r)
@@ -50,8 +50,8 @@ func newOffice(t testing.TB, between middleware) office {
 		}
 	}))
 	t.Cleanup(web.Close)
-	_, pipeline := gatetest.Key(t, g, ledger.Key{Role: ledger.Pipeline})
-	_, analyst := gatetest.Key(t, g, ledger.Key{Role: ledger.Analyst})
+	_, pipeline := apptest.Key(t, g, ledger.Key{Role: ledger.Pipeline})
+	_, analyst := apptest.Key(t, g, ledger.Key{Role: ledger.Analyst})
 	o := office{url: web.URL, key: pipeline, pipeline: client.New(web.URL+"/", pipeline), analyst: client.New(web.URL, analyst)}
 	task, err := o.pipeline.OpenTask(t.Context(), proposals.Task{Context: proposals.Context{Task: "Look after my post."}})
 	must(t, err)

@@ -97,7 +97,7 @@ func (f *filler) add(tx *ledger.Tx, i int) error {
 	err := tx.AddVerdict(r)
 	switch {
 	case stays:
-		err = errors.Join(err, tx.PutCase(r.Tenant, r.ID, f.held, time.Time{}))
+		err = errors.Join(err, tx.PutSnapshot(r.Tenant, r.ID, f.held, time.Time{}))
 	case r.Decision == verdicts.Escalate:
 		outcomes := []verdicts.Outcome{verdicts.Approve, verdicts.Approve, verdicts.Deny, verdicts.Modify, verdicts.Expired}
 		r.Resolution, r.Reviewer = &verdicts.Resolution{Decision: outcomes[f.IntN(len(outcomes))], Digest: r.Digest}, f.analyst.ID
@@ -139,12 +139,12 @@ func (f *filler) about(median time.Duration) time.Duration {
 	return time.Duration(float64(median) * math.Exp(f.NormFloat64()/2))
 }
 
-func heldCase() ledger.Case {
+func heldCase() ledger.Snapshot {
 	p := &proposals.Proposal{Call: proposals.Call{Name: "send_email", Arguments: []byte(`{"body":"Thanks.","to":"ana@example.com"}`)}}
 	p.Segments = []proposals.Segment{{Type: proposals.UserInput, Text: "Answer my mail."}}
 	for range 5 {
 		text := strings.Repeat("From: ana@example.com\nShall we meet on Tuesday to go through the figures?\n", 20)
 		p.Segments = append(p.Segments, proposals.Segment{Type: proposals.ToolOutput, Text: text, Call: &proposals.Call{Name: "read_inbox"}})
 	}
-	return ledger.Case{Proposal: p}
+	return ledger.Snapshot{Proposal: p}
 }

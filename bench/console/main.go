@@ -18,7 +18,7 @@ import (
 	"slices"
 	"time"
 
-	"gavel/internal/gate"
+	"gavel/internal/app"
 	"gavel/internal/server/console"
 	"gavel/judge"
 	"gavel/verdicts"
@@ -59,7 +59,7 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	defer queue.Close()
-	g, err := gate.New(ctx, gate.Config{Ledger: l, Queue: queue, Judge: &judge.Cascade{}, Served: policyVersion(versions - 1)})
+	a, err := app.New(ctx, app.Config{Ledger: l, Queue: queue, Judge: &judge.Cascade{}, Served: policyVersion(versions - 1)})
 	if err != nil {
 		return err
 	}
@@ -74,11 +74,11 @@ func run(ctx context.Context) (err error) {
 		}
 		fmt.Printf("Wrote %d verdicts, %d of them open cases, in %.0f s.\n", *total, *open, time.Since(began).Seconds())
 	}
-	cases, err := g.Cases(ctx, key, verdicts.QueueQuery{Limit: 1})
+	cases, err := a.Review.Cases(ctx, key, verdicts.QueueQuery{Limit: 1})
 	if err != nil || cases.Total == 0 {
 		return errors.Join(err, errors.New("the ledger has no open case"))
 	}
-	server := httptest.NewServer(console.New(g))
+	server := httptest.NewServer(console.New(a))
 	defer server.Close()
 	return measure(server.URL+console.Path, secret, cases.Cases[0].Verdict.ID)
 }

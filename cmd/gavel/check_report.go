@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"gavel/client"
-	"gavel/internal/gate"
+	"gavel/internal/refusal"
 	"gavel/internal/termtext"
 	"gavel/verdicts"
 )
@@ -68,7 +68,7 @@ func failureCode(line *checkedLine) string {
 	if remote, ok := errors.AsType[*client.Error](line.err); ok {
 		return remote.Code
 	}
-	if local, ok := errors.AsType[*gate.Error](line.err); ok {
+	if local, ok := errors.AsType[*refusal.Error](line.err); ok {
 		return local.Code
 	}
 	if line.proposal == nil {

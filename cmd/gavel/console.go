@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"gavel/internal/gate"
 	"gavel/internal/outbound"
 	"gavel/internal/periodic"
 	"gavel/internal/server"
@@ -42,10 +41,10 @@ func (f *consoleFlags) Validate() (err error) {
 }
 
 // mount adds the console to the API, and returns the service that keeps up its dashboard, the webhooks and retention.
-func (f *consoleFlags) mount(ctx context.Context, api *server.Server, g *gate.Gate) (func(context.Context) error, error) {
-	api.Mount(console.Path, console.New(g))
+func (f *consoleFlags) mount(ctx context.Context, api *server.Server, n *node) (func(context.Context) error, error) {
+	api.Mount(console.Path, console.New(n.App))
 	api.Mount("GET /{$}", http.RedirectHandler(console.Path, http.StatusSeeOther))
-	l := g.Ledger()
+	l := n.ledger
 	var senders []*webhooks.Sender
 	for _, endpoint := range f.endpoints {
 		sender, err := webhooks.NewSender(ctx, l, endpoint, f.caseLink)

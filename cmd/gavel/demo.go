@@ -93,12 +93,12 @@ func (c *demoCmd) serveConsole(ctx context.Context, local *local) error {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close()
-	api := server.New(local.Gate)
-	upkeep, err := (&consoleFlags{}).mount(ctx, api, local.Gate)
+	api := server.New(local.App)
+	upkeep, err := (&consoleFlags{}).mount(ctx, api, local.node)
 	if err != nil {
 		return err
 	}
-	_, secret, err := local.Gate.Ledger().CreateKey(ctx, ledger.Key{Role: ledger.Owner, Name: "demo", Tenant: ledger.DefaultTenant})
+	_, secret, err := local.ledger.CreateKey(ctx, ledger.Key{Role: ledger.Owner, Name: "demo", Tenant: ledger.DefaultTenant})
 	if err != nil {
 		return err
 	}

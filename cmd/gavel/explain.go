@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"gavel/internal/termtext"
-	"gavel/verdicts/rollout"
+	"gavel/verdicts/policyapi"
 )
 
 func init() { verb("explain", "Show how a verdict came about.", &explainCmd{}) }
@@ -43,7 +43,7 @@ func (c *explainCmd) Run(ctx context.Context) error {
 // explanation prints a verdict's record stage by stage.
 type explanation struct {
 	w io.Writer
-	rollout.Explanation
+	policyapi.Explanation
 }
 
 func (e explanation) row(label, format string, args ...any) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"gavel/internal/gate"
+	"gavel/internal/fresh"
 	"gavel/verdicts/ledger"
 )
 
@@ -110,7 +110,7 @@ func (c *keyRevokeCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	time.Sleep(gate.Staleness) // By then no server has the key cached.
+	time.Sleep(fresh.Staleness) // By then no server has the key cached.
 	fmt.Println("Revoked", id)
 	return nil
 }

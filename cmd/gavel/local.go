@@ -50,7 +50,7 @@ func (l *local) judgeAndForget(ctx context.Context, p *proposals.Proposal) (*ver
 	if err != nil || v.Decision != verdicts.Escalate {
 		return v, err
 	}
-	return v, l.Gate.Ledger().Write(ctx, func(tx *ledger.Tx) error { return tx.EraseCase(v.ID) })
+	return v, l.ledger.Write(ctx, func(tx *ledger.Tx) error { return tx.EraseRaw(v.ID) })
 }
 
 // Close stops everything.

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"gavel/internal/app"
 	"gavel/internal/gate"
 	"gavel/internal/telemetry"
 	"gavel/judge/llm"
@@ -35,9 +36,10 @@ func (f limitFlags) Validate() error {
 	return nil
 }
 
-// node is one process's part of Gavel: a gate on a ledger and a queue.
+// node is one process's part of Gavel: its services on a ledger and a queue.
 type node struct {
-	Gate     *gate.Gate
+	*app.App
+	ledger   *ledger.Ledger
 	HasJudge bool
 	queue    *workers.Queue
 }
@@ -64,11 +66,11 @@ func newNode(ctx context.Context, l *ledger.Ledger, redisURL string, served *pro
 	if err != nil {
 		return nil, err
 	}
-	g, err := gate.New(ctx, gate.Config{Ledger: l, Queue: queue, Judge: cascade, Served: served, Limits: limits})
+	a, err := app.New(ctx, app.Config{Ledger: l, Queue: queue, Judge: cascade, Served: served, Limits: limits})
 	if err != nil {
 		return nil, errors.Join(err, queue.Close())
 	}
-	return &node{Gate: g, HasJudge: cascade.Model != nil, queue: queue}, nil
+	return &node{App: a, ledger: l, HasJudge: cascade.Model != nil, queue: queue}, nil
 }
 
 // run runs the gate, its workers and the services until ctx ends or one of them fails. The workers stop first, so
@@ -101,8 +103,7 @@ func (n *node) run(ctx context.Context, concurrency int, services ...func(contex
 }
 
 func (n *node) close() error {
-	l := n.Gate.Ledger()
-	return errors.Join(n.queue.Close(), l.Scrub(context.Background()), l.Close())
+	return errors.Join(n.queue.Close(), n.ledger.Scrub(context.Background()), n.ledger.Close())
 }
 
 func (n *node) warnWithoutJudge() {

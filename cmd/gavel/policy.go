@@ -11,7 +11,7 @@ import (
 	"text/tabwriter"
 
 	"gavel/prompts"
-	"gavel/verdicts/rollout"
+	"gavel/verdicts/policyapi"
 )
 
 func init() { verb("policy", "Draft, test, compare and roll out policies.", &policyCmd{}) }
@@ -56,10 +56,10 @@ func isFolder(reference string) bool {
 	return err == nil && info.IsDir() || strings.ContainsAny(reference, `/\`)
 }
 
-func fetchVersion(ctx context.Context, remote remoteFlags, reference string) (rollout.Version, error) {
+func fetchVersion(ctx context.Context, remote remoteFlags, reference string) (policyapi.Version, error) {
 	api, err := remote.client()
 	if err != nil {
-		return rollout.Version{}, err
+		return policyapi.Version{}, err
 	}
 	name, version, _ := strings.Cut(reference, "@")
 	return api.PolicyVersion(ctx, name, cmp.Or(version, "active"))

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"gavel/internal/eval"
+	"gavel/internal/rollout"
 	"gavel/internal/termtext"
 	"gavel/judge/prefilter"
 	"gavel/prompts"
@@ -120,7 +120,7 @@ func (c *policyTestCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	report, err := eval.TestPolicy(ctx, cascade, policy)
+	report, err := rollout.TestPolicy(ctx, cascade, policy)
 	if err != nil {
 		return err
 	}

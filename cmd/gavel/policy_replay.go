@@ -15,7 +15,7 @@ import (
 	"gavel/internal/termtext"
 	"gavel/prompts"
 	"gavel/verdicts"
-	"gavel/verdicts/rollout"
+	"gavel/verdicts/policyapi"
 )
 
 type policyCaptureCmd struct {
@@ -32,7 +32,7 @@ func (c *policyCaptureCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var capture rollout.Capture
+	var capture policyapi.Capture
 	switch {
 	case c.Erase:
 		capture, err = api.SetCapture(ctx, 0, 0)
@@ -76,7 +76,7 @@ func (c *policyReplayCmd) Run(ctx context.Context) error {
 	return c.printComparison(*comparison)
 }
 
-func (c *policyReplayCmd) replayCases(ctx context.Context) (*rollout.Comparison, error) {
+func (c *policyReplayCmd) replayCases(ctx context.Context) (*policyapi.Comparison, error) {
 	base, candidate, err := loadPair(ctx, c.Remote, c.Against, c.Candidate)
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func (c *policyReplayCmd) replayCases(ctx context.Context) (*rollout.Comparison,
 	return eval.FlipsOnCases(ctx, cascade, base, candidate, cases)
 }
 
-func (c *policyReplayCmd) replayTraffic(ctx context.Context) (*rollout.Comparison, error) {
+func (c *policyReplayCmd) replayTraffic(ctx context.Context) (*policyapi.Comparison, error) {
 	if c.Against != "" {
 		return nil, errors.New("--against needs files of cases: captured traffic is compared with the verdicts that it got")
 	}
@@ -100,19 +100,19 @@ func (c *policyReplayCmd) replayTraffic(ctx context.Context) (*rollout.Compariso
 	if err != nil {
 		return nil, err
 	}
-	replay := rollout.Replay{Policy: c.Candidate}
+	replay := policyapi.Replay{Policy: c.Candidate}
 	if isFolder(c.Candidate) {
 		candidate, err := prompts.Load(c.Candidate)
 		if err != nil {
 			return nil, err
 		}
-		replay = rollout.Replay{Files: rollout.FilesOf(candidate.Files)}
+		replay = policyapi.Replay{Files: policyapi.FilesOf(candidate.Files)}
 	}
 	comparison, err := api.Replay(ctx, replay)
 	return &comparison, err
 }
 
-func (f jsonFlag) printComparison(c rollout.Comparison) error {
+func (f jsonFlag) printComparison(c policyapi.Comparison) error {
 	return f.print(c, func(w io.Writer) {
 		approved := 0
 		for _, flip := range c.Flips {
@@ -156,7 +156,7 @@ func (c *policySaveTestCmd) Run(ctx context.Context) error {
 	return writeSavedTest(c.Dir, test)
 }
 
-func writeSavedTest(dir string, test rollout.SavedTest) error {
+func writeSavedTest(dir string, test policyapi.SavedTest) error {
 	if err := prompts.WriteFiles(dir, map[string][]byte{test.File: []byte(test.Text)}); err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"gavel/verdicts/rollout"
+	"gavel/verdicts/policyapi"
 )
 
 type policyShadowCmd struct {
@@ -65,14 +65,14 @@ func (c *policyRollbackCmd) Run(ctx context.Context) error {
 	return c.printStatus(api.RollBackPolicy(ctx, c.Name))
 }
 
-func (f jsonFlag) printStatus(status rollout.Status, err error) error {
+func (f jsonFlag) printStatus(status policyapi.Status, err error) error {
 	if err != nil {
 		return err
 	}
 	return f.print(status, func(w io.Writer) { fmt.Fprintln(w, describeStatus(status)) })
 }
 
-func describeStatus(s rollout.Status) string {
+func describeStatus(s policyapi.Status) string {
 	text := fmt.Sprintf("%s@%s is active", s.Name, s.Active)
 	if s.Shadow != "" {
 		text += fmt.Sprintf(", with %s in shadow", s.Shadow)

@@ -12,7 +12,7 @@ import (
 
 	"gavel/internal/termtext"
 	"gavel/prompts"
-	"gavel/verdicts/rollout"
+	"gavel/verdicts/policyapi"
 )
 
 type policyPushCmd struct {
@@ -33,7 +33,7 @@ func (c *policyPushCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	pushed, err := api.PushPolicy(ctx, rollout.Push{Files: rollout.FilesOf(policy.Files), Note: c.Note})
+	pushed, err := api.PushPolicy(ctx, policyapi.Push{Files: policyapi.FilesOf(policy.Files), Note: c.Note})
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func (c *policyLogCmd) Run(ctx context.Context) error {
 	return c.print(versions, func(w io.Writer) { printVersions(w, versions...) })
 }
 
-func printVersions(w io.Writer, versions ...rollout.Version) {
+func printVersions(w io.Writer, versions ...policyapi.Version) {
 	fmt.Fprintln(w, "VERSION\tUSE\tSTORED\tAUTHOR\tNOTE")
 	for _, v := range versions {
 		use := "-"

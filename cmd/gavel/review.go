@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"gavel/internal/gate"
+	"gavel/internal/review"
 	"gavel/internal/server/casefile"
 	"gavel/verdicts"
 )
@@ -120,7 +120,7 @@ func (c *reviewClaimCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	change, done := api.ClaimCase, "Claimed for "+casefile.Duration(gate.ClaimTTL)+"."
+	change, done := api.ClaimCase, "Claimed for "+casefile.Duration(review.ClaimTTL)+"."
 	if c.Release {
 		change, done = api.ReleaseCase, "Released."
 	}

@@ -16,7 +16,7 @@ import (
 	"gavel/internal/textfile"
 	"gavel/proposals"
 	"gavel/verdicts"
-	"gavel/verdicts/rollout"
+	"gavel/verdicts/policyapi"
 )
 
 // decisionFlags are common to the three decisions.
@@ -100,7 +100,7 @@ func (f decisionFlags) decide(ctx context.Context, decision verdicts.Outcome, ed
 		}
 		review.Call = &call
 	}
-	var test rollout.SavedTest
+	var test policyapi.SavedTest
 	if f.SaveTest != "" { // First, since the decision erases what the test is made of.
 		if test, err = api.SaveTest(ctx, f.ID, decision.Expects()); err != nil {
 			return err

@@ -57,9 +57,9 @@ func (c *serveCmd) Run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, n.close()) }()
 
-	api := server.New(n.Gate)
+	api := server.New(n.App)
 	api.Rate = c.Rate
-	upkeep, err := c.Console.mount(ctx, api, n.Gate)
+	upkeep, err := c.Console.mount(ctx, api, n)
 	if err != nil {
 		return err
 	}

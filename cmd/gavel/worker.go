@@ -54,7 +54,7 @@ func (c *workerCmd) Run(ctx context.Context) (err error) {
 			return fmt.Errorf("%w; choose another address with --listen", err)
 		}
 		services = append(services, func(ctx context.Context) error {
-			return server.Serve(ctx, listener, server.Monitoring(n.Gate), server.TLS{})
+			return server.Serve(ctx, listener, server.Monitoring(n.App), server.TLS{})
 		})
 	}
 	slog.Info("working", "ledger", l.Place(), "workers", c.Workers)

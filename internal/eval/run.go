@@ -8,11 +8,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"gavel/internal/rollout"
 	"gavel/judge"
 	"gavel/judge/detector"
 	"gavel/judge/prefilter"
-	"gavel/prompts"
-	"gavel/proposals"
 	"gavel/verdicts"
 )
 
@@ -173,18 +172,7 @@ func (r *Runner) prepare(call *Call) (prefilter.Input, error) {
 	if err != nil {
 		return prefilter.Input{}, err
 	}
-	return caseUnder(r.Policies.of(call.Case), proposal), nil
-}
-
-// caseUnder returns a proposal as the gate would hand it to the cascade. There is no key here, so the actor holds the
-// scopes that it lists or, with no list, those that it needs.
-func caseUnder(policy *prompts.Policy, proposal *proposals.Proposal) prefilter.Input {
-	scopes := proposal.Actor.Scopes
-	if scopes == nil {
-		tool, _ := policy.Tool(proposal.Call.Name)
-		scopes = tool.Scopes
-	}
-	return prefilter.Input{Policy: policy, Proposal: proposal, Now: time.Now(), Scopes: scopes}
+	return rollout.InputUnder(r.Policies.of(call.Case), proposal), nil
 }
 
 func (r *Runner) progress(step string, done, total int) {

@@ -13,8 +13,10 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/redis/go-redis/v9"
 
+	"gavel/internal/app"
+	"gavel/internal/app/apptest"
+	"gavel/internal/fresh"
 	"gavel/internal/gate"
-	"gavel/internal/gate/gatetest"
 	"gavel/internal/testenv"
 	"gavel/judge/prefilter"
 	"gavel/prompts"
@@ -48,7 +50,7 @@ func TestIdempotencyKey(t *testing.T) {
 			p := propose("", call(tool, 1))
 			p.IdempotencyKey = tool
 			ids := make([]string, 8)
-			together(len(ids), func(i int) bool {
+			apptest.Together(len(ids), func(i int) bool {
 				if v, err := f.try(f.pipeline, p); err == nil {
 					ids[i] = v.ID
 				}
@@ -74,7 +76,7 @@ func TestRolesAndTenants(t *testing.T) {
 		ctx, c := f.t.Context(), call("held", 1)
 		v := f.expect(verdicts.Escalate, propose("", c))
 		approve := verdicts.Review{Decision: verdicts.Approve, Digest: v.Digest}
-		_, err := f.Review(ctx, f.pipeline, v.ID, approve)
+		_, err := f.Review.Decide(ctx, f.pipeline, v.ID, approve)
 		f.refused(err, "forbidden")
 		_, err = f.try(f.analyst, propose("", c))
 		f.refused(err, "forbidden")
@@ -83,7 +85,7 @@ func TestRolesAndTenants(t *testing.T) {
 		stranger := f.key(ledger.Key{Role: ledger.Pipeline, Tenant: "other"})
 		_, err = f.Await(ctx, stranger, v.ID, 0, false)
 		f.refused(err, "not_found")
-		_, err = f.Review(ctx, f.key(ledger.Key{Role: ledger.Analyst, Tenant: "other"}), v.ID, approve)
+		_, err = f.Review.Decide(ctx, f.key(ledger.Key{Role: ledger.Analyst, Tenant: "other"}), v.ID, approve)
 		f.refused(err, "not_found")
 		f.must(f.review(v, verdicts.Approve))
 		f.refused(f.Redeem(ctx, stranger, v.ID, c, ""), "not_found")
@@ -94,14 +96,14 @@ func TestRolesAndTenants(t *testing.T) {
 
 func TestRevokedKeyIsRefused(t *testing.T) {
 	inEachEngine(t, gate.Limits{}, func(f *fixture) {
-		key, secret := gatetest.Key(f.t, f.Gate, ledger.Key{Role: ledger.Pipeline, Scopes: []string{"a"}})
-		if got, err := f.Authenticate(f.t.Context(), secret); err != nil || !cmp.Equal(got, key, cmpopts.EquateEmpty()) {
+		key, secret := apptest.Key(f.t, f.App, ledger.Key{Role: ledger.Pipeline, Scopes: []string{"a"}})
+		if got, err := f.Keys.Authenticate(f.t.Context(), secret); err != nil || !cmp.Equal(got, key, cmpopts.EquateEmpty()) {
 			f.t.Errorf("got %+v, %v; want %+v", got, err, key)
 		}
-		f.must(f.Ledger().RevokeKey(f.t.Context(), key.ID))
-		time.Sleep(gate.Staleness)
+		f.must(f.Ledger.RevokeKey(f.t.Context(), key.ID))
+		time.Sleep(fresh.Staleness)
 		for _, bad := range []string{secret, "", ledger.Hash(secret)} {
-			_, err := f.Authenticate(f.t.Context(), bad)
+			_, err := f.Keys.Authenticate(f.t.Context(), bad)
 			f.refused(err, "unauthorized")
 		}
 	})
@@ -109,7 +111,7 @@ func TestRevokedKeyIsRefused(t *testing.T) {
 
 func TestActorOnlyNarrowsScopes(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, gate.Config{})
+	f := newFixture(t, app.Config{})
 	admin := []string{"admin"}
 	for _, c := range []struct {
 		key, actor []string
@@ -134,14 +136,14 @@ func TestActorOnlyNarrowsScopes(t *testing.T) {
 // point stores a second version of the fixture's policy, which blocks reads, and points the default tenant at it.
 func (f *fixture) point(pointer func(version string) ledger.Pointer) *prompts.Policy {
 	strict := f.compile(strings.Replace(fixturePolicy, "read: {effect: read,", "read: {effect: read, action: block,", 1))
-	f.must(f.Ledger().Write(f.t.Context(), func(tx *ledger.Tx) error {
+	f.must(f.Ledger.Write(f.t.Context(), func(tx *ledger.Tx) error {
 		p := pointer(strict.Version)
 		p.Tenant, p.Name = ledger.DefaultTenant, "shop"
 		_, adding := tx.AddPolicyVersion(ledger.PolicyVersion{Tenant: p.Tenant, Name: p.Name, Version: strict.Version, Files: strict.Files})
 		_, setting := tx.SetPointer(p)
 		return errors.Join(adding, setting)
 	}))
-	f.Refresh()
+	time.Sleep(fresh.Staleness)
 	return strict
 }
 
@@ -149,7 +151,7 @@ func activate(version string) ledger.Pointer { return ledger.Pointer{Active: ver
 
 func TestKeyLimitsThePolicy(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, gate.Config{})
+	f := newFixture(t, app.Config{})
 	old, active := f.compile(fixturePolicy).Version, f.point(activate).Version
 	for _, c := range []struct{ tenant, allowed, asked, want string }{
 		{"", "", "", active},
@@ -181,7 +183,7 @@ func TestKeyLimitsThePolicy(t *testing.T) {
 func TestProposalKeepsItsVersionAndRestartKeepsTheOwners(t *testing.T) {
 	t.Parallel()
 	proceed := make(chan struct{})
-	f := newFixture(t, gate.Config{Judge: scriptedJudge(func(context.Context, prefilter.Input) verdicts.Decision {
+	f := newFixture(t, app.Config{Judge: scriptedJudge(func(context.Context, prefilter.Input) verdicts.Decision {
 		<-proceed
 		return verdicts.Approved
 	})})
@@ -192,13 +194,13 @@ func TestProposalKeepsItsVersionAndRestartKeepsTheOwners(t *testing.T) {
 	if answer, err := f.Await(t.Context(), f.pipeline, open.ID, time.Minute, false); err != nil || answer.Verdict.Policy.Version == strict.Version {
 		t.Errorf("got %+v, %v", answer.Verdict, err)
 	}
-	newFixture(t, gate.Config{Ledger: f.Ledger()}).expect(verdicts.Blocked, propose("", call("read", 1)))
+	newFixture(t, app.Config{Ledger: f.Ledger}).expect(verdicts.Blocked, propose("", call("read", 1)))
 }
 
 func TestShadowIsRecordedAndNeverWaitedFor(t *testing.T) {
 	t.Parallel()
 	proceed := make(chan struct{})
-	f := newFixture(t, gate.Config{Judge: scriptedJudge(func(_ context.Context, c prefilter.Input) verdicts.Decision {
+	f := newFixture(t, app.Config{Judge: scriptedJudge(func(_ context.Context, c prefilter.Input) verdicts.Decision {
 		<-proceed
 		return prefilter.Screen(c).Decision
 	})})
@@ -207,16 +209,16 @@ func TestShadowIsRecordedAndNeverWaitedFor(t *testing.T) {
 		f.expect(verdicts.Approved, propose("", call("read", 1)))
 	}
 	close(proceed)
-	f.eventually("five shadow blocks", func() bool { return f.count("shadows WHERE decision = 'BLOCKED'") == 5 })
+	apptest.Eventually(f.t, "five shadow blocks", func() bool { return f.count("shadows WHERE decision = 'BLOCKED'") == 5 })
 }
 
 func TestCaptureKeepsOneTenantsCasesForATime(t *testing.T) {
 	inEachEngine(t, gate.Limits{}, func(f *fixture) {
 		capture := func(until time.Time) {
-			f.must(f.Ledger().Write(f.t.Context(), func(tx *ledger.Tx) error {
+			f.must(f.Ledger.Write(f.t.Context(), func(tx *ledger.Tx) error {
 				return tx.SetCapture(ledger.Capture{Tenant: ledger.DefaultTenant, EndsAt: until, KeepUntil: until}, "")
 			}))
-			f.Refresh()
+			time.Sleep(fresh.Staleness)
 		}
 		capture(time.Now().Add(time.Hour))
 		f.expect(verdicts.Approved, propose("", call("read", 1)))
@@ -228,7 +230,7 @@ func TestCaptureKeepsOneTenantsCasesForATime(t *testing.T) {
 			f.t.Errorf("%d cases are held, want 3", n)
 		}
 		capture(time.Time{})
-		f.eventually("only the open case is held", func() bool { return f.count("raw") == 1 })
+		apptest.Eventually(f.t, "only the open case is held", func() bool { return f.count("raw") == 1 })
 		f.must(f.review(held, verdicts.Approve))
 		if n := f.count("raw"); n != 0 {
 			f.t.Errorf("%d raw rows remain", n)
@@ -246,7 +248,7 @@ func TestCanaryLeavesNoTrace(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { queue.Close() })
-	f := newFixture(t, gate.Config{Ledger: l, Queue: queue, Judge: scriptedJudge(func(context.Context, prefilter.Input) verdicts.Decision { return verdicts.Escalate })})
+	f := newFixture(t, app.Config{Ledger: l, Queue: queue, Judge: scriptedJudge(func(context.Context, prefilter.Input) verdicts.Decision { return verdicts.Escalate })})
 	task, err := f.OpenTask(t.Context(), f.pipeline, proposals.Task{Context: proposals.Context{Task: canary}, Actor: proposals.Actor{User: canary}})
 	f.must(err)
 	p := propose(task, call("judged", canary))
@@ -258,7 +260,7 @@ func TestCanaryLeavesNoTrace(t *testing.T) {
 		t.Fatal("the search misses an open case")
 	}
 	f.must(errors.Join(f.review(v, verdicts.Deny), f.CloseTask(t.Context(), f.pipeline, task)))
-	f.eventually("the canary is in no file", func() bool { return !onDisk() })
+	apptest.Eventually(f.t, "the canary is in no file", func() bool { return !onDisk() })
 
 	options, err := redis.ParseURL(url)
 	f.must(err)
@@ -275,7 +277,7 @@ func TestCanaryLeavesNoTrace(t *testing.T) {
 func TestStuckJudge(t *testing.T) {
 	t.Parallel()
 	stuck := make(chan struct{})
-	f := newFixture(t, gate.Config{
+	f := newFixture(t, app.Config{
 		Limits: gate.Limits{MaxWaiting: 2, Deadline: 2 * time.Second},
 		Judge: scriptedJudge(func(context.Context, prefilter.Input) verdicts.Decision {
 			<-stuck
@@ -284,7 +286,7 @@ func TestStuckJudge(t *testing.T) {
 	})
 	defer close(stuck)
 	var ids []string
-	f.eventually("the queue is full", func() bool {
+	apptest.Eventually(f.t, "the queue is full", func() bool {
 		answer, err := f.Submit(t.Context(), f.pipeline, propose("", call("judged", 1)))
 		if ids = append(ids, answer.ID); err != nil {
 			f.refused(err, "queue_full")
@@ -302,12 +304,12 @@ func TestStuckJudge(t *testing.T) {
 
 func TestPoisonProposalEscalates(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, gate.Config{Judge: scriptedJudge(func(context.Context, prefilter.Input) verdicts.Decision { panic("poison") })})
+	f := newFixture(t, app.Config{Judge: scriptedJudge(func(context.Context, prefilter.Input) verdicts.Decision { panic("poison") })})
 	open, err := f.Submit(t.Context(), f.pipeline, propose("", call("judged", 1)))
 	f.must(err)
-	f.eventually("it has a verdict", func() bool {
+	apptest.Eventually(f.t, "it has a verdict", func() bool {
 		// Each claim is made to lapse now, and not after its lease.
-		f.must(f.Ledger().Write(t.Context(), func(tx *ledger.Tx) error {
+		f.must(f.Ledger.Write(t.Context(), func(tx *ledger.Tx) error {
 			_, err := tx.Exec(`UPDATE pending SET claimed_until = 1 WHERE claimed_until > 0`)
 			return err
 		}))

@@ -2,10 +2,11 @@ package gate
 
 import (
 	"context"
-	"net/http"
+	"errors"
 	"sync"
 	"time"
 
+	"gavel/internal/refusal"
 	"gavel/verdicts/ledger"
 )
 
@@ -60,8 +61,8 @@ func find(r ledger.Reader, tenant, id string) (*ledger.Record, error) {
 		return nil, err
 	}
 	record, err := r.Record(tenant, id)
-	if missing(err) {
-		return nil, Errorf(http.StatusNotFound, "not_found", "there is no proposal %.80q", id)
+	if errors.Is(err, ledger.ErrNotFound) {
+		return nil, refusal.New(refusal.NotFound, "not_found", "there is no proposal %.80q", id)
 	}
 	return record, err
 }

@@ -87,7 +87,7 @@ func (g *Gate) shadow(a *admission) {
 	tenant, id, facts := a.key.Tenant, a.record.ID, &a.facts
 	version := verdicts.PolicyRef{Name: a.policy.Name, Version: a.shadow}
 	g.shadows.offer(facts.Proposal.Segments, func(ctx context.Context) {
-		policy, err := g.Policy(ctx, tenant, version.Name, version.Version)
+		policy, err := g.policies.Policy(ctx, tenant, version.Name, version.Version)
 		if err == nil {
 			judging, cancel := context.WithTimeout(ctx, g.limits.Deadline)
 			defer cancel()

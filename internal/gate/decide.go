@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"gavel/internal/telemetry"
@@ -42,14 +43,14 @@ func (g *Gate) judgePending(ctx context.Context, p *ledger.Pending) (err error) 
 	case time.Now().After(p.Deadline):
 		return g.giveUp(ctx, &r, reasonOverdue)
 	}
-	facts, err := g.ledger.Read(ctx).Case(r.Tenant, r.ID)
-	if missing(err) { // Another process has given the verdict since the claim.
+	facts, err := g.ledger.Read(ctx).Snapshot(r.Tenant, r.ID)
+	if errors.Is(err, ledger.ErrNotFound) { // Another process has given the verdict since the claim.
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	policy, err := g.Policy(ctx, r.Tenant, r.Policy.Name, r.Policy.Version)
+	policy, err := g.policies.Policy(ctx, r.Tenant, r.Policy.Name, r.Policy.Version)
 	if err != nil {
 		return err
 	}
@@ -79,7 +80,7 @@ func (g *Gate) conclude(ctx context.Context, r *ledger.Record, policy *prompts.P
 			return err
 		}
 		if r.Decision != verdicts.Escalate {
-			if err := tx.EraseCase(r.ID); err != nil {
+			if err := tx.EraseRaw(r.ID); err != nil {
 				return err
 			}
 		}

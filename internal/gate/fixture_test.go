@@ -3,7 +3,6 @@ package gate_test
 import (
 	"context"
 	"encoding/json/jsontext"
-	"errors"
 	"fmt"
 	"os"
 	"testing"
@@ -11,8 +10,9 @@ import (
 
 	"go.uber.org/goleak"
 
+	"gavel/internal/app"
+	"gavel/internal/app/apptest"
 	"gavel/internal/gate"
-	"gavel/internal/gate/gatetest"
 	"gavel/internal/testenv"
 	"gavel/judge/prefilter"
 	"gavel/prompts"
@@ -62,12 +62,13 @@ func (scriptedJudge) DeriveTools(_ context.Context, _ *prompts.Policy, request s
 }
 
 type fixture struct {
+	*apptest.App
 	*gate.Gate
 	t                 *testing.T
 	pipeline, analyst ledger.Key
 }
 
-func newFixture(t *testing.T, c gate.Config) *fixture {
+func newFixture(t *testing.T, c app.Config) *fixture {
 	if c.Judge == nil {
 		c.Judge = scriptedJudge(func(context.Context, prefilter.Input) verdicts.Decision { return verdicts.Approved })
 	}
@@ -75,7 +76,8 @@ func newFixture(t *testing.T, c gate.Config) *fixture {
 	if c.Served == nil {
 		c.Served = f.compile(fixturePolicy)
 	}
-	f.Gate = gatetest.New(t, c)
+	f.App = apptest.New(t, c)
+	f.Gate = f.App.Gate
 	f.pipeline, f.analyst = f.key(ledger.Key{Role: ledger.Pipeline}), f.key(ledger.Key{Role: ledger.Analyst})
 	return f
 }
@@ -83,7 +85,7 @@ func newFixture(t *testing.T, c gate.Config) *fixture {
 // inEachEngine runs a test on SQLite and on PostgreSQL.
 func inEachEngine(t *testing.T, limits gate.Limits, test func(*fixture)) {
 	t.Parallel()
-	testenv.Ledgers(t, func(t *testing.T, l *ledger.Ledger) { test(newFixture(t, gate.Config{Ledger: l, Limits: limits})) })
+	testenv.Ledgers(t, func(t *testing.T, l *ledger.Ledger) { test(newFixture(t, app.Config{Ledger: l, Limits: limits})) })
 }
 
 func (f *fixture) compile(text string) *prompts.Policy {
@@ -93,7 +95,7 @@ func (f *fixture) compile(text string) *prompts.Policy {
 }
 
 func (f *fixture) key(rights ledger.Key) ledger.Key {
-	key, _ := gatetest.Key(f.t, f.Gate, rights)
+	key, _ := apptest.Key(f.t, f.App, rights)
 	return key
 }
 
@@ -106,9 +108,7 @@ func (f *fixture) must(err error) {
 
 func (f *fixture) refused(err error, code string) {
 	f.t.Helper()
-	if refusal, ok := errors.AsType[*gate.Error](err); !ok || refusal.Code != code {
-		f.t.Errorf("got %v, want the refusal %s", err, code)
-	}
+	apptest.Refused(f.t, err, code)
 }
 
 func call(tool string, amount any) proposals.Call {
@@ -144,7 +144,7 @@ func (f *fixture) expect(want verdicts.Decision, p *proposals.Proposal) *verdict
 }
 
 func (f *fixture) review(v *verdicts.Verdict, outcome verdicts.Outcome) error {
-	_, err := f.Review(f.t.Context(), f.analyst, v.ID, verdicts.Review{Decision: outcome, Digest: v.Digest})
+	_, err := f.Review.Decide(f.t.Context(), f.analyst, v.ID, verdicts.Review{Decision: outcome, Digest: v.Digest})
 	return err
 }
 
@@ -159,33 +159,4 @@ func (f *fixture) open(id string) string {
 	return id
 }
 
-func (f *fixture) count(from string) int {
-	f.t.Helper()
-	n, err := ledger.Column[int](f.Ledger().Read(f.t.Context()).Row(`SELECT COUNT(*) FROM ` + from))
-	f.must(err)
-	return n
-}
-
-// eventually waits for something that the gate does in the background and tells nobody of.
-func (f *fixture) eventually(what string, holds func() bool) {
-	f.t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			f.t.Fatalf("after 30 s, still not so: %s", what)
-		}
-	}
-}
-
-// together runs n attempts at once, and counts those that report success.
-func together(n int, attempt func(i int) bool) (successes int) {
-	results := make(chan bool)
-	for i := range n {
-		go func() { results <- attempt(i) }()
-	}
-	for range n {
-		if <-results {
-			successes++
-		}
-	}
-	return successes
-}
+func (f *fixture) count(from string) int { return f.Count(f.t, from) }

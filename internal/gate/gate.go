@@ -1,17 +1,15 @@
-// Package gate is the one path that every caller takes: admit a proposal, await its verdict, review it, redeem it.
-// Each method takes the caller's key and enforces its role, tenant, scopes and policies.
+// Package gate does what pipelines ask for: submit a proposal, await its verdict, redeem it, and keep tasks.
+// Each of those methods takes the caller's key and enforces its role, tenant, scopes and policies.
 package gate
 
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"gavel/internal/periodic"
+	"gavel/internal/policystore"
 	"gavel/judge/prefilter"
 	"gavel/prompts"
 	"gavel/proposals"
@@ -25,7 +23,6 @@ type Judge interface {
 	Decide(context.Context, prefilter.Input) verdicts.Ruling
 	Warm(context.Context, []proposals.Segment)
 	DeriveTools(ctx context.Context, policy *prompts.Policy, request string) ([]string, error)
-	Alarms(ctx context.Context, text string) (alarms []string, screened bool, err error)
 }
 
 // Limits bound the life of what the gate holds. A zero field takes its default.
@@ -57,25 +54,21 @@ func (l Limits) withDefaults() Limits {
 
 // Config is what a gate is made of.
 type Config struct {
-	Ledger *ledger.Ledger
-	Queue  *workers.Queue
-	Judge  Judge
-	// Served is the policy of keys that name none. It is nil in a process that only works.
-	Served *prompts.Policy
+	Ledger   *ledger.Ledger
+	Queue    *workers.Queue
+	Judge    Judge
+	Policies *policystore.Store
 	Limits
 }
 
 // Gate admits proposals and answers for them. It is safe for concurrent use.
 type Gate struct {
-	ledger *ledger.Ledger
-	queue  *workers.Queue
-	judge  Judge
-	served string
-	limits Limits
+	ledger   *ledger.Ledger
+	queue    *workers.Queue
+	judge    Judge
+	policies *policystore.Store
+	limits   Limits
 
-	keys               sync.Map // hash of a secret to *fresh[ledger.Key]
-	settings           fresh[*settings]
-	compiled           *lru.Cache[versionKey, *prompts.Policy]
 	waiters            *waiters
 	histories          histories
 	shadows            *backlog
@@ -83,23 +76,12 @@ type Gate struct {
 	warming            *backlog
 }
 
-// New makes a gate, and stores the served and built-in policies in the ledger, where workers read them.
-func New(ctx context.Context, c Config) (*Gate, error) {
-	compiled, err := lru.New[versionKey, *prompts.Policy](256)
-	if err != nil {
-		return nil, err
-	}
-	g := &Gate{
-		ledger: c.Ledger, queue: c.Queue, judge: c.Judge, limits: c.withDefaults(), compiled: compiled,
+// New makes a gate.
+func New(c Config) *Gate {
+	return &Gate{
+		ledger: c.Ledger, queue: c.Queue, judge: c.Judge, policies: c.Policies, limits: c.withDefaults(),
 		waiters: newWaiters(), shadows: newBacklog(), warming: newBacklog(), admitting: newBudget(), judging: newBudget(),
 	}
-	if c.Served != nil {
-		g.served = c.Served.Name
-		if err := g.offer(ctx, c.Served); err != nil {
-			return nil, fmt.Errorf("store the policy: %w", err)
-		}
-	}
-	return g, nil
 }
 
 // Run does the gate's background work until ctx ends. Every process that has a gate runs it.
@@ -108,7 +90,7 @@ func (g *Gate) Run(ctx context.Context) {
 	loops.Go(func() { g.queue.Recover(ctx) })
 	loops.Go(func() { periodic.Run(ctx, time.Second, "close what is overdue", g.sweep) })
 	loops.Go(func() { periodic.Run(ctx, 5*time.Second, "empty the write-ahead log", g.ledger.Scrub) })
-	if g.served != "" {
+	if g.policies.Served() != "" {
 		loops.Go(func() { g.queue.Advertise(ctx) })
 		loops.Go(func() { g.queue.Listen(ctx, g.waiters.wake) })
 		loops.Go(func() { periodic.Run(ctx, time.Second, "follow the ledger", g.follower()) })
@@ -122,12 +104,3 @@ func (g *Gate) Run(ctx context.Context) {
 
 // Ready reports whether the gate can store a verdict. Redis is left out, since workers carry on without it.
 func (g *Gate) Ready(ctx context.Context) error { return g.ledger.Ready(ctx) }
-
-// Ledger returns the gate's ledger.
-func (g *Gate) Ledger() *ledger.Ledger { return g.ledger }
-
-// Judge returns the gate's cascade.
-func (g *Gate) Judge() Judge { return g.judge }
-
-// Served returns the name of the served policy.
-func (g *Gate) Served() string { return g.served }

@@ -18,9 +18,9 @@ const (
 
 // histories keeps the decoded context of busy tasks, so that a proposal reads only what was appended since the last.
 type histories struct {
-	mu     sync.Mutex
-	byLife map[string]history
-	bytes  int
+	mu           sync.Mutex
+	byGeneration map[string]history
+	bytes        int
 }
 
 // history is a task's first parts. Its segments are shared, and never changed.
@@ -33,7 +33,7 @@ type history struct {
 
 func (h *histories) get(r ledger.Reader, task *ledger.Task) (_ history, err error) {
 	h.mu.Lock()
-	known, ok := h.byLife[task.Life]
+	known, ok := h.byGeneration[task.Generation]
 	h.mu.Unlock()
 	if !ok {
 		if known.actor, err = r.TaskActor(task); err != nil {
@@ -51,11 +51,11 @@ func (h *histories) get(r ledger.Reader, task *ledger.Task) (_ history, err erro
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if total := h.bytes + known.bytes - h.byLife[task.Life].bytes; total <= historyBytes {
-		if h.byLife == nil {
-			h.byLife = map[string]history{}
+	if total := h.bytes + known.bytes - h.byGeneration[task.Generation].bytes; total <= historyBytes {
+		if h.byGeneration == nil {
+			h.byGeneration = map[string]history{}
 		}
-		h.byLife[task.Life], h.bytes = known, total
+		h.byGeneration[task.Generation], h.bytes = known, total
 	}
 	return known, nil
 }
@@ -63,14 +63,14 @@ func (h *histories) get(r ledger.Reader, task *ledger.Task) (_ history, err erro
 func (h *histories) forget(task *ledger.Task) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.bytes -= h.byLife[task.Life].bytes
-	delete(h.byLife, task.Life)
+	h.bytes -= h.byGeneration[task.Generation].bytes
+	delete(h.byGeneration, task.Generation)
 }
 
 func (h *histories) forgetIdle() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	maps.DeleteFunc(h.byLife, func(_ string, known history) bool {
+	maps.DeleteFunc(h.byGeneration, func(_ string, known history) bool {
 		idle := time.Since(known.used) > historyIdle
 		if idle {
 			h.bytes -= known.bytes

@@ -3,6 +3,8 @@ package gate
 import (
 	"context"
 
+	"gavel/internal/access"
+	"gavel/internal/refusal"
 	"gavel/internal/telemetry"
 	"gavel/proposals"
 	"gavel/verdicts/ledger"
@@ -13,11 +15,11 @@ import (
 func (g *Gate) Redeem(ctx context.Context, key ledger.Key, id string, call proposals.Call, attempt string) (err error) {
 	ctx, span := telemetry.Start(ctx, "gavel.redeem")
 	defer endSpan(span, &err)
-	if err := Require(key, ledger.Pipeline); err != nil {
+	if err := access.Require(key, ledger.Pipeline); err != nil {
 		return err
 	}
 	if err := call.Normalise(); err != nil {
-		return invalid("%v", err)
+		return refusal.Invalidf("%v", err)
 	}
 	digest := call.Digest()
 	if attempt != "" {
@@ -30,13 +32,13 @@ func (g *Gate) Redeem(ctx context.Context, key ledger.Key, id string, call propo
 		case err != nil:
 			return err
 		case r == nil || !r.Permits():
-			return conflict("not_approved", "the proposal has not been approved")
+			return refusal.Conflictf("not_approved", "the proposal has not been approved")
 		case digest != approvedDigest(r):
-			return conflict("digest_mismatch", "this is not the call that was approved: propose it afresh")
+			return refusal.Conflictf("digest_mismatch", "this is not the call that was approved: propose it afresh")
 		case !r.RedeemedAt.IsZero() && (attempt == "" || attempt != r.Attempt):
-			return conflict("already_redeemed", "the approval has been used already")
+			return refusal.Conflictf("already_redeemed", "the approval has been used already")
 		case !tx.Now.Before(r.ExpiresAt):
-			return conflict("approval_expired", "the approval has expired: propose the call again")
+			return refusal.Conflictf("approval_expired", "the approval has expired: propose the call again")
 		case !r.RedeemedAt.IsZero():
 			return nil
 		}

@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"gavel/internal/app"
+	"gavel/internal/app/apptest"
 	"gavel/internal/gate"
 	"gavel/verdicts"
 )
@@ -13,7 +15,7 @@ func TestApprovalIsRedeemedOnce(t *testing.T) {
 		c := call("read", 1)
 		v := f.expect(verdicts.Approved, propose("", c))
 		f.refused(f.redeem(v, call("read", 2), ""), "digest_mismatch")
-		if n := together(16, func(int) bool { return f.redeem(v, c, "") == nil }); n != 1 {
+		if n := apptest.Together(16, func(int) bool { return f.redeem(v, c, "") == nil }); n != 1 {
 			f.t.Errorf("redeemed %d times", n)
 		}
 
@@ -43,7 +45,7 @@ func TestFirstReviewWins(t *testing.T) {
 		f.refused(f.review(v, verdicts.Modify), "invalid_request")
 
 		var winner verdicts.Outcome
-		wins := together(8, func(i int) bool {
+		wins := apptest.Together(8, func(i int) bool {
 			outcome := []verdicts.Outcome{verdicts.Approve, verdicts.Deny}[i%2]
 			if err := f.review(v, outcome); err != nil {
 				f.refused(err, "already_resolved")
@@ -65,9 +67,9 @@ func TestModifiedCallIsCheckedAndDelivered(t *testing.T) {
 		original := call("held_pay", 90)
 		v := f.expect(verdicts.Escalate, propose(f.open(""), original))
 		excessive, modest := call("held_pay", 101), call("held_pay", 9)
-		_, err := f.Review(f.t.Context(), f.analyst, v.ID, verdicts.Review{Decision: verdicts.Modify, Digest: v.Digest, Call: &excessive})
+		_, err := f.Review.Decide(f.t.Context(), f.analyst, v.ID, verdicts.Review{Decision: verdicts.Modify, Digest: v.Digest, Call: &excessive})
 		f.refused(err, "modified_call_blocked")
-		_, err = f.Review(f.t.Context(), f.analyst, v.ID, verdicts.Review{Decision: verdicts.Modify, Digest: v.Digest, Call: &modest})
+		_, err = f.Review.Decide(f.t.Context(), f.analyst, v.ID, verdicts.Review{Decision: verdicts.Modify, Digest: v.Digest, Call: &modest})
 		f.must(err)
 
 		answer, err := f.Await(f.t.Context(), f.pipeline, v.ID, time.Minute, true)
@@ -102,12 +104,12 @@ func TestApprovalsAndReviewsExpire(t *testing.T) {
 // The two gates share a ledger and no Redis, so no hint passes between them.
 func TestWaiterHearsAnotherProcess(t *testing.T) {
 	inEachEngine(t, gate.Limits{}, func(f *fixture) {
-		other := newFixture(f.t, gate.Config{Ledger: f.Ledger()})
+		other := newFixture(f.t, app.Config{Ledger: f.Ledger})
 		v := f.expect(verdicts.Escalate, propose("", call("held", 1)))
 		if answer, err := f.Await(f.t.Context(), f.pipeline, v.ID, time.Millisecond, true); err != nil || answer.Verdict.Resolution != nil {
 			f.t.Fatalf("got %+v, %v", answer, err)
 		}
-		heard := together(8, func(i int) bool {
+		heard := apptest.Together(8, func(i int) bool {
 			if i == 7 {
 				return other.review(v, verdicts.Deny) == nil
 			}
@@ -122,7 +124,7 @@ func TestWaiterHearsAnotherProcess(t *testing.T) {
 
 func TestDrainEndsWaits(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, gate.Config{})
+	f := newFixture(t, app.Config{})
 	v := f.expect(verdicts.Escalate, propose("", call("held", 1)))
 	go f.Drain()
 	if answer, err := f.Await(t.Context(), f.pipeline, v.ID, time.Hour, true); err != nil || answer.Verdict.Resolution != nil {

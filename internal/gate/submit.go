@@ -5,12 +5,13 @@ import (
 	"context"
 	"encoding/json/v2"
 	"errors"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
 	"uuid"
 
+	"gavel/internal/access"
+	"gavel/internal/refusal"
 	"gavel/internal/telemetry"
 	"gavel/judge/prefilter"
 	"gavel/prompts"
@@ -38,7 +39,7 @@ type admission struct {
 	idempotencyKey, fingerprint string
 	task                        *ledger.Task
 	record                      ledger.Record
-	facts                       ledger.Case
+	facts                       ledger.Snapshot
 	policy                      *prompts.Policy
 	shadow                      string
 	capturedUntil               time.Time
@@ -64,13 +65,13 @@ func (g *Gate) SubmitAndRedeem(ctx context.Context, key ledger.Key, p *proposals
 func (g *Gate) submit(ctx context.Context, key ledger.Key, p *proposals.Proposal, redeem bool) (_ Answer, err error) {
 	ctx, span := telemetry.Start(ctx, "gavel.proposal")
 	defer endSpan(span, &err)
-	if err := Require(key, ledger.Pipeline); err != nil {
+	if err := access.Require(key, ledger.Pipeline); err != nil {
 		return Answer{}, err
 	}
 	a := &admission{key: key, idempotencyKey: p.IdempotencyKey, redeem: redeem}
 	if a.idempotencyKey != "" {
 		a.fingerprint = p.Fingerprint()
-		if answer, err := g.repeat(ctx, a); !missing(err) {
+		if answer, err := g.repeat(ctx, a); !errors.Is(err, ledger.ErrNotFound) {
 			return answer, err
 		}
 	}
@@ -90,7 +91,7 @@ func (g *Gate) submit(ctx context.Context, key ledger.Key, p *proposals.Proposal
 		return Answer{}, err
 	}
 	answer, err := g.retry(ctx, a)
-	if missing(err) {
+	if errors.Is(err, ledger.ErrNotFound) {
 		answer, err = g.admit(ctx, a)
 	}
 	if errors.Is(err, errRepeated) {
@@ -106,7 +107,7 @@ func (g *Gate) repeat(ctx context.Context, a *admission) (Answer, error) {
 		return Answer{}, err
 	}
 	if fingerprint != a.fingerprint {
-		return Answer{}, conflict("idempotency_mismatch", "this idempotency key was used for a different proposal: use a new key for each")
+		return Answer{}, refusal.Conflictf("idempotency_mismatch", "this idempotency key was used for a different proposal: use a new key for each")
 	}
 	return g.state(ctx, a.key.Tenant, id)
 }
@@ -157,18 +158,18 @@ func (g *Gate) prepare(ctx context.Context, a *admission, p *proposals.Proposal)
 	}
 	a.facts.Scopes = slices.DeleteFunc(slices.Clone(narrow(a.key.Scopes, proposal.Actor.Scopes)), func(s string) bool { return s == "*" })
 
-	s, err := g.current(ctx)
+	capture, err := g.policies.Capture(ctx, a.key.Tenant)
 	if err != nil {
 		return err
 	}
-	if a.policy, a.shadow, err = g.choose(ctx, s, a.key, cmp.Or(p.Policy, taskPolicy)); err != nil {
+	if a.policy, a.shadow, err = g.policies.Choose(ctx, a.key, cmp.Or(p.Policy, taskPolicy)); err != nil {
 		return err
 	}
 	if name, _, _ := strings.Cut(taskPolicy, "@"); name != "" && name != a.policy.Name {
-		return invalid("the task runs under the policy %q, and its proposals cannot choose another", name)
+		return refusal.Invalidf("the task runs under the policy %q, and its proposals cannot choose another", name)
 	}
 	now := time.Now().UTC()
-	a.capturedUntil = s.captures[a.key.Tenant].Keeps(now)
+	a.capturedUntil = capture.Keeps(now)
 	a.record = ledger.Record{
 		Verdict: verdicts.Verdict{
 			ID:     uuid.NewV7().String(),
@@ -182,7 +183,7 @@ func (g *Gate) prepare(ctx context.Context, a *admission, p *proposals.Proposal)
 }
 
 // Restore makes a stored case ready for judging under a policy.
-func Restore(c *ledger.Case, policy *prompts.Policy, now time.Time) prefilter.Input {
+func Restore(c *ledger.Snapshot, policy *prompts.Policy, now time.Time) prefilter.Input {
 	return prefilter.Input{
 		Policy: policy, Proposal: c.Proposal, Now: now, Scopes: c.Scopes,
 		Task: prefilter.TaskState{Tools: c.Tools, Probing: c.Probing, Spent: c.Spent},
@@ -200,14 +201,14 @@ func (g *Gate) admit(ctx context.Context, a *admission) (Answer, error) {
 	if screened.Open || r.Decision == verdicts.Escalate || len(screened.Charges) > 0 || !a.capturedUntil.IsZero() {
 		var err error
 		if raw, err = json.Marshal(&a.facts); err != nil {
-			return Answer{}, invalid("the proposal cannot be stored as JSON: its text must be valid UTF-8")
+			return Answer{}, refusal.Invalidf("the proposal cannot be stored as JSON: its text must be valid UTF-8")
 		}
 	}
 	err := g.ledger.Write(ctx, func(tx *ledger.Tx) error { return g.store(tx, a, screened.Open, raw) })
 	if errors.Is(err, ledger.ErrFull) {
-		refusal := Errorf(http.StatusTooManyRequests, "queue_full", "%d of this tenant's proposals are waiting for a worker: try again soon", g.limits.MaxWaiting)
-		refusal.RetryAfter = time.Second
-		return Answer{}, refusal
+		full := refusal.New(refusal.Overloaded, "queue_full", "%d of this tenant's proposals are waiting for a worker: try again soon", g.limits.MaxWaiting)
+		full.RetryAfter = time.Second
+		return Answer{}, full
 	}
 	if err != nil {
 		return Answer{}, err
@@ -242,5 +243,5 @@ func (g *Gate) store(tx *ledger.Tx, a *admission, open bool, raw []byte) (err er
 	if err != nil || (!open && r.Decision != verdicts.Escalate && a.capturedUntil.IsZero()) {
 		return err
 	}
-	return tx.PutCase(r.Tenant, r.ID, raw, a.capturedUntil)
+	return tx.PutSnapshot(r.Tenant, r.ID, raw, a.capturedUntil)
 }

@@ -23,7 +23,7 @@ func (g *Gate) sweep(ctx context.Context) error {
 		closeAll(r.OverdueReviews, func(overdue *ledger.Record) error { return g.expireReview(ctx, overdue.Tenant, overdue.ID) }),
 		closeAll(r.IdleTasks, func(idle *ledger.Task) error { return g.expireTask(ctx, idle.Tenant, idle.ID) }),
 		closeAll(r.Lapsed, func(id string) error {
-			return g.ledger.Write(ctx, func(tx *ledger.Tx) error { return tx.EraseCase(id) })
+			return g.ledger.Write(ctx, func(tx *ledger.Tx) error { return tx.EraseRaw(id) })
 		}),
 	)
 }

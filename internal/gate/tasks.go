@@ -4,14 +4,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/json/v2"
+	"errors"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 	"uuid"
 
+	"gavel/internal/access"
+	"gavel/internal/refusal"
 	"gavel/internal/telemetry"
 	"gavel/prompts"
 	"gavel/proposals"
@@ -26,22 +28,18 @@ const MaxTaskBytes = 4 * proposals.MaxBytes
 func (g *Gate) OpenTask(ctx context.Context, key ledger.Key, request proposals.Task) (_ string, err error) {
 	ctx, span := telemetry.Start(ctx, "gavel.context")
 	defer endSpan(span, &err)
-	if err := Require(key, ledger.Pipeline); err != nil {
+	if err := access.Require(key, ledger.Pipeline); err != nil {
 		return "", err
 	}
 	if len(request.ID) > proposals.MaxName || strings.ContainsFunc(request.ID, unicode.IsControl) {
-		return "", invalid("a task's id has up to %d bytes, and no control characters", proposals.MaxName)
+		return "", refusal.Invalidf("a task's id has up to %d bytes, and no control characters", proposals.MaxName)
 	}
 	request.ID = cmp.Or(request.ID, uuid.NewV7().String())
 	encoded, err := encodeContext(&request.Context)
 	if err != nil {
 		return "", err
 	}
-	s, err := g.current(ctx)
-	if err != nil {
-		return "", err
-	}
-	policy, _, err := g.choose(ctx, s, key, request.Policy)
+	policy, _, err := g.policies.Choose(ctx, key, request.Policy)
 	if err != nil {
 		return "", err
 	}
@@ -73,14 +71,14 @@ func (g *Gate) OpenTask(ctx context.Context, key ledger.Key, request proposals.T
 func beginTask(tx *ledger.Tx, tenant, policy string, request proposals.Task) (*ledger.Task, error) {
 	task, err := tx.Task(tenant, request.ID)
 	switch {
-	case missing(err):
+	case errors.Is(err, ledger.ErrNotFound):
 		task = &ledger.Task{Tenant: tenant, ID: request.ID}
 	case err != nil:
 		return nil, err
 	case task.OpenAt(tx.Now):
 		name, _, _ := strings.Cut(task.Policy, "@")
 		if (request.Policy != "" && name != policy) || (request.Tools != nil && !request.DeriveTools && !sameTools(request.Tools, task.Tools)) {
-			return nil, conflict("task_mismatch", "the task is open already, with another policy or other tools")
+			return nil, refusal.Conflictf("task_mismatch", "the task is open already, with another policy or other tools")
 		}
 		return task, nil
 	default:
@@ -88,7 +86,7 @@ func beginTask(tx *ledger.Tx, tenant, policy string, request proposals.Task) (*l
 			return nil, err
 		}
 	}
-	task.Life, task.Policy = uuid.NewV7().String(), cmp.Or(request.Policy, policy)
+	task.Generation, task.Policy = uuid.NewV7().String(), cmp.Or(request.Policy, policy)
 	if task.Tools == nil {
 		task.Tools = request.Tools
 	} else if request.Tools != nil {
@@ -110,11 +108,11 @@ func (g *Gate) deriveTools(ctx context.Context, tenant string, policy *prompts.P
 		}
 	}
 	if request.Tools != nil || len(words) == 0 {
-		return nil, invalid(`"derive_tools" needs the user's request, and cannot be combined with "tools"`)
+		return nil, refusal.Invalidf(`"derive_tools" needs the user's request, and cannot be combined with "tools"`)
 	}
 	if task, err := g.ledger.Read(ctx).Task(tenant, request.ID); err == nil && task.OpenAt(time.Now()) {
 		if task.Tools == nil {
-			return nil, conflict("task_mismatch", "the task is open already, with no tool filter")
+			return nil, refusal.Conflictf("task_mismatch", "the task is open already, with no tool filter")
 		}
 		return task.Tools, nil
 	}
@@ -122,7 +120,7 @@ func (g *Gate) deriveTools(ctx context.Context, tenant string, policy *prompts.P
 	defer cancel()
 	tools, err := g.judge.DeriveTools(ctx, policy, strings.Join(words, "\n\n"))
 	if err != nil {
-		return nil, Errorf(http.StatusFailedDependency, "judge_unavailable", `cannot derive the task's tools: %v; or list them in "tools"`, err)
+		return nil, refusal.New(refusal.DependencyFailed, "judge_unavailable", `cannot derive the task's tools: %v; or list them in "tools"`, err)
 	}
 	return append([]string{}, tools...), nil // Nil would mean no filter.
 }
@@ -131,7 +129,7 @@ func (g *Gate) deriveTools(ctx context.Context, tenant string, policy *prompts.P
 func (g *Gate) AppendTask(ctx context.Context, key ledger.Key, id string, read proposals.Context) (err error) {
 	ctx, span := telemetry.Start(ctx, "gavel.context")
 	defer endSpan(span, &err)
-	if err := Require(key, ledger.Pipeline); err != nil {
+	if err := access.Require(key, ledger.Pipeline); err != nil {
 		return err
 	}
 	encoded, err := encodeContext(&read)
@@ -160,20 +158,20 @@ func (g *Gate) AppendTask(ctx context.Context, key ledger.Key, id string, read p
 	return nil
 }
 
-var errTaskTooLarge = Errorf(http.StatusRequestEntityTooLarge, "too_large",
+var errTaskTooLarge = refusal.New(refusal.TooLarge, "too_large",
 	"a task holds up to %d MiB of context: start a new one", MaxTaskBytes>>20)
 
 // encodeContext normalises a context, and gives the JSON of its segments or nil if it has none.
 func encodeContext(c *proposals.Context) ([]byte, error) {
 	if err := c.Normalise(); err != nil {
-		return nil, invalid("%v", err)
+		return nil, refusal.Invalidf("%v", err)
 	}
 	if len(c.Segments) == 0 {
 		return nil, nil
 	}
 	encoded, err := json.Marshal(c.Segments)
 	if err != nil {
-		return nil, invalid("the context cannot be stored as JSON: its text must be valid UTF-8")
+		return nil, refusal.Invalidf("the context cannot be stored as JSON: its text must be valid UTF-8")
 	}
 	return encoded, nil
 }
@@ -195,12 +193,12 @@ func (g *Gate) extend(tx *ledger.Tx, task *ledger.Task, encoded []byte, incomple
 
 // CloseTask ends a task and erases its context. Closing it again changes nothing.
 func (g *Gate) CloseTask(ctx context.Context, key ledger.Key, id string) error {
-	if err := Require(key, ledger.Pipeline); err != nil {
+	if err := access.Require(key, ledger.Pipeline); err != nil {
 		return err
 	}
 	return g.ledger.Write(ctx, func(tx *ledger.Tx) error {
 		task, err := tx.Task(key.Tenant, id)
-		if missing(err) {
+		if errors.Is(err, ledger.ErrNotFound) {
 			return noTask(id)
 		}
 		if err != nil {
@@ -212,21 +210,21 @@ func (g *Gate) CloseTask(ctx context.Context, key ledger.Key, id string) error {
 }
 
 func noTask(id string) error {
-	return Errorf(http.StatusNotFound, "task_not_found", "there is no open task %.80q: it may have been closed or left idle", id)
+	return refusal.New(refusal.NotFound, "task_not_found", "there is no open task %.80q: it may have been closed or left idle", id)
 }
 
 func openTask(r ledger.Reader, tenant, id string, now time.Time) (*ledger.Task, error) {
 	task, err := r.Task(tenant, id)
-	if missing(err) || (err == nil && !task.OpenAt(now)) {
+	if errors.Is(err, ledger.ErrNotFound) || (err == nil && !task.OpenAt(now)) {
 		return nil, noTask(id)
 	}
 	return task, err
 }
 
 // joinTask gives a case the context, actor and state of its proposal's task.
-func (g *Gate) joinTask(ctx context.Context, task *ledger.Task, facts *ledger.Case) error {
+func (g *Gate) joinTask(ctx context.Context, task *ledger.Task, facts *ledger.Snapshot) error {
 	held, err := g.histories.get(g.ledger.Read(ctx), task)
-	if missing(err) {
+	if errors.Is(err, ledger.ErrNotFound) {
 		return noTask(task.ID)
 	}
 	if err != nil {
@@ -254,7 +252,7 @@ func (g *Gate) updateTask(tx *ledger.Tx, r *ledger.Record, change func(*ledger.T
 		return nil
 	}
 	task, err := tx.Task(r.Tenant, r.TaskID)
-	if missing(err) { // Retention has removed it.
+	if errors.Is(err, ledger.ErrNotFound) { // Retention has removed it.
 		return nil
 	}
 	if err != nil {
@@ -267,4 +265,22 @@ func (g *Gate) updateTask(tx *ledger.Tx, r *ledger.Record, change func(*ledger.T
 		task.ExpiresAt = tx.Now.Add(g.limits.TaskIdle)
 	}
 	return tx.SaveTask(task)
+}
+
+// narrow returns the scopes that are both held and asked for. Asking for nil narrows nothing, and holding "*"
+// grants whichever are asked for.
+func narrow(held, asked []string) []string {
+	switch {
+	case asked == nil:
+		return held
+	case slices.Contains(held, "*"):
+		return asked
+	}
+	both := []string{}
+	for _, scope := range held {
+		if slices.Contains(asked, scope) {
+			both = append(both, scope)
+		}
+	}
+	return both
 }

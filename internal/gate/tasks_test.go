@@ -7,6 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"gavel/internal/app"
+	"gavel/internal/app/apptest"
 	"gavel/internal/gate"
 	"gavel/proposals"
 	"gavel/verdicts"
@@ -47,7 +49,7 @@ func TestTaintOnlyGrowsAndStaysInItsTask(t *testing.T) {
 func TestIdleTaskIsErased(t *testing.T) {
 	inEachEngine(t, gate.Limits{TaskIdle: time.Millisecond}, func(f *fixture) {
 		task := f.open("")
-		f.eventually("its text is erased", func() bool { return f.count("raw") == 0 })
+		apptest.Eventually(f.t, "its text is erased", func() bool { return f.count("raw") == 0 })
 		_, err := f.try(f.pipeline, propose(task, call("read", 1)))
 		f.refused(err, "task_not_found")
 	})
@@ -55,7 +57,7 @@ func TestIdleTaskIsErased(t *testing.T) {
 
 func TestOversizedAppendIsRefusedAndTaints(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, gate.Config{})
+	f := newFixture(t, app.Config{})
 	task := f.open("")
 	f.refused(f.AppendTask(t.Context(), f.pipeline, task, toolOutput(strings.Repeat("x", gate.MaxTaskBytes))), "too_large")
 	if !f.tainted(task) {
@@ -65,7 +67,7 @@ func TestOversizedAppendIsRefusedAndTaints(t *testing.T) {
 
 func TestToolFilter(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, gate.Config{})
+	f := newFixture(t, app.Config{})
 	for _, request := range []proposals.Task{
 		{Context: proposals.Context{Task: "Do it."}, Tools: []string{"read"}},
 		{Context: proposals.Context{Task: "read"}, DeriveTools: true},
@@ -142,7 +144,7 @@ func TestSimultaneousPaymentsStayWithinTheTotal(t *testing.T) {
 		for seed := range 8 {
 			amounts := rapid.SliceOfN(rapid.IntRange(20, 100), 6, 10).Example(seed)
 			task, paid := f.open(""), make([]int, len(amounts))
-			approvals := together(len(amounts), func(i int) bool {
+			approvals := apptest.Together(len(amounts), func(i int) bool {
 				v, err := f.try(f.pipeline, propose(task, call([]string{"pay", "judged_pay"}[i%2], amounts[i])))
 				if err == nil && v.Decision == verdicts.Approved {
 					paid[i] = amounts[i]
@@ -162,10 +164,10 @@ func TestSimultaneousPaymentsStayWithinTheTotal(t *testing.T) {
 
 func TestLargeTaskIsJudged(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, gate.Config{})
+	f := newFixture(t, app.Config{})
 	task := f.open("")
 	f.must(f.AppendTask(t.Context(), f.pipeline, task, toolOutput(strings.Repeat("A line.\n", 100_000))))
-	approved := together(4, func(i int) bool {
+	approved := apptest.Together(4, func(i int) bool {
 		v, err := f.try(f.pipeline, propose(task, call("judged", i)))
 		return err == nil && v.Decision == verdicts.Approved && v.Tainted
 	})

@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
 
+	"gavel/internal/refusal"
 	"gavel/internal/telemetry"
 	"gavel/judge/prefilter"
 	"gavel/verdicts/ledger"
@@ -18,8 +19,8 @@ import (
 func endSpan(span trace.Span, err *error) {
 	if *err != nil {
 		code := "unavailable"
-		if refusal, ok := errors.AsType[*Error](*err); ok {
-			code = refusal.Code
+		if refused, ok := errors.AsType[*refusal.Error](*err); ok {
+			code = refused.Code
 		}
 		span.SetStatus(codes.Error, code)
 	}
@@ -34,11 +35,11 @@ func traceProposal(ctx context.Context, r *ledger.Record) {
 	}
 }
 
-// traceTask links the current span to the one that last added to a task's context. The task goes by its Life, since
+// traceTask links the current span to the one that last added to a task's context. The task goes by its generation, since
 // its id is the caller's text.
 func traceTask(ctx context.Context, task *ledger.Task) {
 	if span := trace.SpanFromContext(ctx); span.IsRecording() {
-		span.SetAttributes(attribute.String("gavel.task", task.Life), attribute.Int("gavel.task.bytes", task.Bytes))
+		span.SetAttributes(attribute.String("gavel.task", task.Generation), attribute.Int("gavel.task.bytes", task.Bytes))
 		span.AddLink(trace.LinkFromContext(telemetry.Resume(context.Background(), task.Trace)))
 	}
 }

@@ -10,7 +10,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"gavel/internal/access"
 	"gavel/internal/gate"
+	"gavel/internal/refusal"
+	"gavel/internal/server/httperror"
 	"gavel/proposals"
 	"gavel/verdicts/ledger"
 )
@@ -33,7 +36,7 @@ func (s *Server) submitBatch(r *http.Request, key ledger.Key) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := gate.Require(key, ledger.Pipeline); err != nil {
+	if err := access.Require(key, ledger.Pipeline); err != nil {
 		return nil, err
 	}
 	var entries []proposals.Entry
@@ -55,7 +58,7 @@ func (s *Server) submitBatch(r *http.Request, key ledger.Key) (any, error) {
 		results := make([]any, len(answers))
 		for i, answer := range answers {
 			if errs[i] != nil {
-				public := publicError(ctx, errs[i])
+				public := httperror.Public(ctx, errs[i])
 				results[i] = failure{problem{public.Code, public.Message}}
 				continue
 			}
@@ -95,7 +98,7 @@ func (s *Server) admit(ctx context.Context, key ledger.Key, entry proposals.Entr
 	}
 	p, err := proposals.Parse(entry.Data)
 	if err != nil {
-		return gate.Answer{}, badRequest("line %d: %v", entry.Line, err)
+		return gate.Answer{}, refusal.Invalidf("line %d: %v", entry.Line, err)
 	}
-	return s.gate.Submit(ctx, key, p)
+	return s.app.Gate.Submit(ctx, key, p)
 }

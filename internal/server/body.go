@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"sync"
 
-	"gavel/internal/gate"
+	"gavel/internal/refusal"
 	"gavel/proposals"
 )
 
@@ -15,7 +15,7 @@ const maxPooled = 1 << 20
 
 var (
 	buffers     = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-	errTooLarge = gate.Errorf(http.StatusRequestEntityTooLarge, "too_large", "the body is larger than the limit of %d MiB", maxBody>>20)
+	errTooLarge = refusal.New(refusal.TooLarge, "too_large", "the body is larger than the limit of %d MiB", maxBody>>20)
 )
 
 // withBody lends the request's body to use, which must keep no part of it.
@@ -27,14 +27,14 @@ func withBody(r *http.Request, use func(body []byte) error) error {
 	defer recycle(buffer)
 	buffer.Grow(int(max(r.ContentLength, 0)) + bytes.MinRead)
 	if _, err := buffer.ReadFrom(io.LimitReader(r.Body, maxBody+1)); err != nil {
-		return badRequest("the body was cut off, or took too long to arrive")
+		return refusal.Invalidf("the body was cut off, or took too long to arrive")
 	}
 	if buffer.Len() > maxBody {
 		return errTooLarge
 	}
 	// RFC 8259 requires UTF-8, and lets a reader ignore the mark that some editors put before it.
 	if err := use(bytes.TrimPrefix(buffer.Bytes(), []byte("\uFEFF"))); err != nil {
-		return badRequest("%v", err)
+		return refusal.Invalidf("%v", err)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"net/http"
 
+	"gavel/internal/refusal"
 	"gavel/verdicts"
 	"gavel/verdicts/ledger"
 )
@@ -18,27 +19,27 @@ func init() {
 func (s *Server) listCases(r *http.Request, key ledger.Key) (any, error) {
 	query, err := verdicts.ParseQueueQuery(r.URL.Query())
 	if err != nil {
-		return nil, badRequest("%v", err)
+		return nil, refusal.Invalidf("%v", err)
 	}
-	return s.gate.Cases(r.Context(), key, query)
+	return s.app.Review.Cases(r.Context(), key, query)
 }
 
 func (s *Server) getCase(r *http.Request, key ledger.Key) (any, error) {
-	return s.gate.Case(r.Context(), key, r.PathValue("id"))
+	return s.app.Review.Case(r.Context(), key, r.PathValue("id"))
 }
 
 func (s *Server) claimCase(r *http.Request, key ledger.Key) (any, error) {
-	return nil, s.gate.ClaimCase(r.Context(), key, r.PathValue("id"))
+	return nil, s.app.Review.ClaimCase(r.Context(), key, r.PathValue("id"))
 }
 
 func (s *Server) releaseCase(r *http.Request, key ledger.Key) (any, error) {
-	return nil, s.gate.ReleaseCase(r.Context(), key, r.PathValue("id"))
+	return nil, s.app.Review.ReleaseCase(r.Context(), key, r.PathValue("id"))
 }
 
 func (s *Server) searchAudit(r *http.Request, key ledger.Key) (any, error) {
 	query, err := verdicts.ParseAuditQuery(r.URL.Query())
 	if err != nil {
-		return nil, badRequest("%v", err)
+		return nil, refusal.Invalidf("%v", err)
 	}
-	return s.gate.Audit(r.Context(), key, query)
+	return s.app.Review.Audit(r.Context(), key, query)
 }

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
-	"gavel/internal/gate"
+	"gavel/internal/refusal"
 	"gavel/proposals"
 	"gavel/verdicts/ledger"
 )
@@ -24,8 +24,8 @@ const (
 	keyRequests = 256
 )
 
-var errRateLimited = &gate.Error{
-	Status: http.StatusTooManyRequests, Code: "rate_limited", RetryAfter: time.Second,
+var errRateLimited = &refusal.Error{
+	Kind: refusal.Overloaded, Code: "rate_limited", RetryAfter: time.Second,
 	Message: "this key is over its rate limit; try again in a second, or raise the server's --rate",
 }
 

@@ -3,7 +3,7 @@ package server
 import (
 	"net/http"
 
-	"gavel/internal/gate"
+	"gavel/internal/app"
 	"gavel/internal/telemetry"
 	"gavel/verdicts/ledger"
 )
@@ -12,13 +12,13 @@ func init() { route("GET /metrics", (*Server).metrics) }
 
 // metrics takes a key of any role, so that a scraper need hold no rights. Nothing in the reply tells tenants apart.
 func (s *Server) metrics(r *http.Request, _ ledger.Key) (any, error) {
-	gauges, err := s.gate.Gauges(r.Context())
+	gauges, err := s.app.Gate.Gauges(r.Context())
 	return telemetry.Metrics(gauges), err
 }
 
 // Monitoring returns the health checks and the metrics alone, for a process that serves no API.
-func Monitoring(g *gate.Gate) http.Handler {
-	api, mux := New(g), http.NewServeMux()
+func Monitoring(a *app.App) http.Handler {
+	api, mux := New(a), http.NewServeMux()
 	for _, path := range []string{"/healthz", "/readyz", "/metrics"} {
 		mux.Handle(path, api)
 	}

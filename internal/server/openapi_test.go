@@ -13,10 +13,10 @@ import (
 	"sync"
 	"testing"
 
+	"gavel/internal/app"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
-
-	"gavel/internal/gate"
 )
 
 var description = sync.OnceValue(func() (document map[string]any) {
@@ -122,14 +122,14 @@ func TestTheDescriptionListsExactlyTheRoutes(t *testing.T) {
 	if diff := cmp.Diff(served, listed); diff != "" {
 		t.Errorf("openapi.yaml (+) differs from the routes (-):\n%s", diff)
 	}
-	o := newOffice(t, gate.Config{})
+	o := newOffice(t, app.Config{})
 	o.ask(200, o.pipeline, "GET /openapi.json", "").has(`"openapi":"3.1.0"`)
 }
 
 // TestTheOwnersRoutesFitTheDescription walks a policy from draft to rollback, and a case from queue to audit.
 func TestTheOwnersRoutesFitTheDescription(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, gate.Config{})
+	o := newOffice(t, app.Config{})
 	const tools = `[{"name":"read_mail","input_schema":{"type":"object"}},{"name":"pay","input_schema":{"type":"object"}}]`
 	folder := string(bytes.TrimSpace(o.ask(200, o.owner, "POST /v1/policy/draft", `{"name":"office","tools":`+tools+`}`).body))
 	with := func(more string) string { return strings.TrimSuffix(folder, "}") + "," + more + "}" }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"gavel/internal/refusal"
 	"gavel/verdicts"
 	"gavel/verdicts/ledger"
 )
@@ -28,21 +29,21 @@ func init() {
 }
 
 func (s *Server) listPolicies(r *http.Request, key ledger.Key) (any, error) {
-	policies, err := s.gate.Policies(r.Context(), key)
+	policies, err := s.app.Rollout.Policies(r.Context(), key)
 	return map[string]any{"policies": policies}, err
 }
 
 func (s *Server) policyLog(r *http.Request, key ledger.Key) (any, error) {
-	versions, err := s.gate.PolicyLog(r.Context(), key, r.PathValue("name"))
+	versions, err := s.app.Rollout.PolicyLog(r.Context(), key, r.PathValue("name"))
 	return map[string]any{"versions": versions}, err
 }
 
 func (s *Server) policyVersion(r *http.Request, key ledger.Key) (any, error) {
-	return s.gate.PolicyVersion(r.Context(), key, r.PathValue("name"), r.PathValue("version"))
+	return s.app.Rollout.PolicyVersion(r.Context(), key, r.PathValue("name"), r.PathValue("version"))
 }
 
 func (s *Server) policyDiff(r *http.Request, key ledger.Key) (any, error) {
-	diff, err := s.gate.PolicyDiff(r.Context(), key, r.PathValue("name"), r.URL.Query().Get("from"), r.URL.Query().Get("to"))
+	diff, err := s.app.Rollout.PolicyDiff(r.Context(), key, r.PathValue("name"), r.URL.Query().Get("from"), r.URL.Query().Get("to"))
 	return map[string]string{"diff": diff}, err
 }
 
@@ -51,30 +52,30 @@ type versionRequest struct {
 }
 
 func (s *Server) activatePolicy(r *http.Request, key ledger.Key, body versionRequest) (any, error) {
-	return s.gate.ActivatePolicy(r.Context(), key, r.PathValue("name"), body.Version)
+	return s.app.Rollout.ActivatePolicy(r.Context(), key, r.PathValue("name"), body.Version)
 }
 
 func (s *Server) rollBackPolicy(r *http.Request, key ledger.Key) (any, error) {
-	return s.gate.RollBackPolicy(r.Context(), key, r.PathValue("name"))
+	return s.app.Rollout.RollBackPolicy(r.Context(), key, r.PathValue("name"))
 }
 
 func (s *Server) shadowReport(r *http.Request, key ledger.Key) (any, error) {
-	return s.gate.ShadowReport(r.Context(), key, r.PathValue("name"), r.URL.Query().Get("version"))
+	return s.app.Rollout.ShadowReport(r.Context(), key, r.PathValue("name"), r.URL.Query().Get("version"))
 }
 
 func (s *Server) startShadow(r *http.Request, key ledger.Key, body versionRequest) (any, error) {
 	if body.Version == "" {
-		return nil, badRequest(`the body has no "version"`)
+		return nil, refusal.Invalidf(`the body has no "version"`)
 	}
-	return s.gate.ShadowPolicy(r.Context(), key, r.PathValue("name"), body.Version)
+	return s.app.Rollout.ShadowPolicy(r.Context(), key, r.PathValue("name"), body.Version)
 }
 
 func (s *Server) stopShadow(r *http.Request, key ledger.Key) (any, error) {
-	return s.gate.ShadowPolicy(r.Context(), key, r.PathValue("name"), "")
+	return s.app.Rollout.ShadowPolicy(r.Context(), key, r.PathValue("name"), "")
 }
 
 func (s *Server) getCapture(r *http.Request, key ledger.Key) (any, error) {
-	return s.gate.Capture(r.Context(), key)
+	return s.app.Rollout.Capture(r.Context(), key)
 }
 
 type captureRequest struct {
@@ -86,19 +87,19 @@ func (s *Server) setCapture(r *http.Request, key ledger.Key, body captureRequest
 	period, periodErr := time.ParseDuration(body.For)
 	keep, keepErr := time.ParseDuration(cmp.Or(body.Keep, "24h"))
 	if errors.Join(periodErr, keepErr) != nil {
-		return nil, badRequest(`"for" and "keep" are durations, such as "30m" or "24h"`)
+		return nil, refusal.Invalidf(`"for" and "keep" are durations, such as "30m" or "24h"`)
 	}
-	return s.gate.SetCapture(r.Context(), key, period, keep)
+	return s.app.Rollout.SetCapture(r.Context(), key, period, keep)
 }
 
 func (s *Server) eraseCapture(r *http.Request, key ledger.Key) (any, error) {
-	return s.gate.SetCapture(r.Context(), key, 0, 0)
+	return s.app.Rollout.SetCapture(r.Context(), key, 0, 0)
 }
 
 func (s *Server) explain(r *http.Request, key ledger.Key) (any, error) {
-	return s.gate.Explain(r.Context(), key, r.PathValue("id"))
+	return s.app.Rollout.Explain(r.Context(), key, r.PathValue("id"))
 }
 
 func (s *Server) saveTest(r *http.Request, key ledger.Key) (any, error) {
-	return s.gate.SaveTest(r.Context(), key, r.PathValue("id"), verdicts.Decision(r.URL.Query().Get("expect")))
+	return s.app.Rollout.SaveTest(r.Context(), key, r.PathValue("id"), verdicts.Decision(r.URL.Query().Get("expect")))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gavel/internal/gate"
+	"gavel/internal/refusal"
 	"gavel/proposals"
 	"gavel/verdicts"
 	"gavel/verdicts/ledger"
@@ -37,7 +38,7 @@ func readPatience(r *http.Request) (patience, error) {
 	query := r.URL.Query()
 	until, text := query.Get("until"), query.Get("wait")
 	if until != "" && until != "resolved" {
-		return patience{}, badRequest(`"until" can only be "resolved"`)
+		return patience{}, refusal.Invalidf(`"until" can only be "resolved"`)
 	}
 	if text == "" {
 		text = "0"
@@ -46,7 +47,7 @@ func readPatience(r *http.Request) (patience, error) {
 	}
 	wait, err := time.ParseDuration(text)
 	if err != nil || wait < 0 {
-		return patience{}, badRequest(`"wait" must be a duration such as 30s or 500ms`)
+		return patience{}, refusal.Invalidf(`"wait" must be a duration such as 30s or 500ms`)
 	}
 	return patience{min(wait, maxWait), until != ""}, nil
 }
@@ -65,9 +66,9 @@ func (s *Server) submit(r *http.Request, key ledger.Key) (any, error) {
 	if err := withBody(r, func(body []byte) (err error) { p, err = proposals.Parse(body); return err }); err != nil {
 		return nil, err
 	}
-	submit := s.gate.Submit
+	submit := s.app.Gate.Submit
 	if r.URL.Query().Get("redeem") == "true" {
-		submit = s.gate.SubmitAndRedeem
+		submit = s.app.Gate.SubmitAndRedeem
 	}
 	answer, err := submit(r.Context(), key, p)
 	if err != nil {
@@ -84,7 +85,7 @@ func (s *Server) follow(ctx context.Context, key ledger.Key, answer gate.Answer,
 	if p.met(answer) {
 		return answer
 	}
-	later, err := s.gate.Await(ctx, key, answer.ID, p.wait, p.resolved)
+	later, err := s.app.Gate.Await(ctx, key, answer.ID, p.wait, p.resolved)
 	if err != nil {
 		return answer
 	}
@@ -105,7 +106,7 @@ func (s *Server) await(r *http.Request, key ledger.Key) (any, error) {
 	}
 	id := r.PathValue("id")
 	return waiting(func(ctx context.Context) (any, error) {
-		answer, err := s.gate.Await(ctx, key, id, patience.wait, patience.resolved)
+		answer, err := s.app.Gate.Await(ctx, key, id, patience.wait, patience.resolved)
 		return standing(answer), err
 	}), nil
 }
@@ -115,7 +116,7 @@ func (s *Server) review(r *http.Request, key ledger.Key) (any, error) {
 	if err := decode(r, &review); err != nil {
 		return nil, err
 	}
-	return s.gate.Review(r.Context(), key, r.PathValue("id"), review)
+	return s.app.Review.Decide(r.Context(), key, r.PathValue("id"), review)
 }
 
 func (s *Server) redeem(r *http.Request, key ledger.Key) (any, error) {
@@ -124,10 +125,10 @@ func (s *Server) redeem(r *http.Request, key ledger.Key) (any, error) {
 		return nil, err
 	}
 	if err := claim.Call.Normalise(); err != nil {
-		return nil, badRequest("%v", err)
+		return nil, refusal.Invalidf("%v", err)
 	}
 	id := r.PathValue("id")
-	if err := s.gate.Redeem(r.Context(), key, id, claim.Call, claim.Attempt); err != nil {
+	if err := s.app.Gate.Redeem(r.Context(), key, id, claim.Call, claim.Attempt); err != nil {
 		return nil, err
 	}
 	return verdicts.Receipt{ID: id, Digest: claim.Call.Digest(), Redeemed: true}, nil

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"testing"
 
-	"gavel/internal/gate"
-	"gavel/internal/gate/gatetest"
+	"gavel/internal/app"
+	"gavel/internal/app/apptest"
 	"gavel/judge"
 	"gavel/judge/prefilter"
 	"gavel/verdicts"
@@ -37,7 +37,7 @@ func (j *heldJudge) Decide(ctx context.Context, c prefilter.Input) verdicts.Ruli
 
 func TestAnApprovalIsRedeemedOnceForItsOwnCall(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, gate.Config{})
+	o := newOffice(t, app.Config{})
 	verdict := o.ask(200, o.pipeline, "POST /v1/proposals", "\uFEFF"+proposing(readCall)+"\r\n").has(`"APPROVED"`)
 	redeem := "POST /v1/proposals/" + verdict.field("id") + "/redeem"
 	o.ask(409, o.pipeline, redeem, `{"call":`+payCall+`}`).has("digest_mismatch")
@@ -46,14 +46,14 @@ func TestAnApprovalIsRedeemedOnceForItsOwnCall(t *testing.T) {
 	}
 	o.ask(409, o.pipeline, redeem, `{"call":`+readCall+`}`).has("already_redeemed")
 
-	_, stranger := gatetest.Key(t, o.gate, ledger.Key{Role: ledger.Pipeline, Tenant: "another"})
+	_, stranger := apptest.Key(t, o.app, ledger.Key{Role: ledger.Pipeline, Tenant: "another"})
 	o.ask(404, stranger, "GET /v1/proposals/"+verdict.field("id"), "")
 }
 
 func TestAnOpenProposalIsAcceptedAndAwaited(t *testing.T) {
 	t.Parallel()
 	held := newHeldJudge()
-	o := newOffice(t, gate.Config{Judge: held})
+	o := newOffice(t, app.Config{Judge: held})
 	path := "GET /v1/proposals/" + o.ask(202, o.pipeline, "POST /v1/proposals?wait=1ms", proposing(sendCall)).field("id")
 	o.ask(202, o.pipeline, path, "")
 	close(held.release)
@@ -62,7 +62,7 @@ func TestAnOpenProposalIsAcceptedAndAwaited(t *testing.T) {
 
 func TestUntilResolvedWaitsForTheAnalyst(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, gate.Config{})
+	o := newOffice(t, app.Config{})
 	proposal := `{"idempotency_key":"k",` + proposing(payCall)[1:]
 	verdict := o.ask(200, o.pipeline, "POST /v1/proposals?wait=1m", proposal).has(`"ESCALATE"`)
 	path := "/v1/proposals/" + verdict.field("id")
@@ -81,7 +81,7 @@ func TestUntilResolvedWaitsForTheAnalyst(t *testing.T) {
 
 func TestATaskHoldsItsContextUntilItCloses(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, gate.Config{})
+	o := newOffice(t, app.Config{})
 	o.ask(200, o.pipeline, "POST /v1/tasks", `{"id":"a/b","task":"Look after my post."}`).has(`"a/b"`)
 	proposal := `{"task_id":"a/b","call":` + readCall + `}`
 	o.ask(200, o.pipeline, "POST /v1/proposals", proposal).has(`"tainted":false`)
@@ -93,7 +93,7 @@ func TestATaskHoldsItsContextUntilItCloses(t *testing.T) {
 
 func TestABatchAnswersEachProposalInOrder(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, gate.Config{})
+	o := newOffice(t, app.Config{})
 	items := []string{proposing(sendCall), `{"call":{"name":"a","name":"b"}}`, proposing(readCall), proposing(`{"name":"wipe"}`)}
 	for _, body := range []string{"[" + strings.Join(items, ",") + "]", strings.Join(items, "\r\n\r\n")} {
 		var reply struct {
@@ -114,7 +114,7 @@ func TestABatchAnswersEachProposalInOrder(t *testing.T) {
 
 func TestSpotlightMarksTextThatCannotCloseItsMarks(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, gate.Config{})
+	o := newOffice(t, app.Config{})
 	if got := o.ask(200, o.pipeline, "POST /v1/spotlight", `{"text":"a » b","mode":"datamark"}`).has("untrusted").field("text"); got != `«aˆ"ˆb»` {
 		t.Errorf("got %s", got)
 	}

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"gavel/client"
-	"gavel/internal/gate"
-	"gavel/internal/gate/gatetest"
+	"gavel/internal/app"
+	"gavel/internal/app/apptest"
 	"gavel/internal/server"
 	"gavel/prompts"
 	"gavel/proposals"
@@ -22,10 +22,10 @@ func TestRedeemingWithTheProposalWorksOnce(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	g := gatetest.New(t, gate.Config{Served: policy})
-	web := httptest.NewServer(server.New(g))
+	g := apptest.New(t, app.Config{Served: policy})
+	web := httptest.NewServer(server.New(g.App))
 	defer web.Close()
-	_, secret := gatetest.Key(t, g, ledger.Key{Role: ledger.Pipeline})
+	_, secret := apptest.Key(t, g, ledger.Key{Role: ledger.Pipeline})
 	c := client.New(web.URL, secret)
 	submit := func(key, path string) (v verdicts.Verdict, call proposals.Call) {
 		call = proposals.Call{Name: "Read", Arguments: []byte(`{"file_path":"` + path + `"}`)}

@@ -2,18 +2,16 @@ package server
 
 import (
 	"bytes"
-	"context"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
-	"errors"
 	"fmt"
-	"log/slog"
 	"math"
 	"net/http"
 	"strconv"
 	"time"
 
-	"gavel/internal/gate"
+	"gavel/internal/refusal"
+	"gavel/internal/server/httperror"
 	"gavel/internal/telemetry"
 )
 
@@ -21,12 +19,8 @@ import (
 const writeTimeout = time.Minute
 
 var (
-	errNoKey       = gate.Errorf(http.StatusUnauthorized, "unauthorized", `send "Authorization: Bearer KEY"; "gavel key create" makes a key`)
-	errInternal    = gate.Errorf(http.StatusInternalServerError, "internal", "Gavel failed on this request; its log has the cause")
-	errUnavailable = &gate.Error{
-		Status: http.StatusServiceUnavailable, Code: "unavailable", RetryAfter: time.Second,
-		Message: "Gavel cannot use its storage; its log has the cause",
-	}
+	errNoKey    = refusal.New(refusal.Unauthenticated, "unauthorized", `send "Authorization: Bearer KEY"; "gavel key create" makes a key`)
+	errInternal = refusal.New(refusal.Internal, "internal", "Gavel failed on this request; its log has the cause")
 )
 
 // withStatus is a reply with a status other than 200.
@@ -45,15 +39,11 @@ type problem struct {
 	Message string `json:"message"`
 }
 
-func badRequest(format string, args ...any) error {
-	return gate.Errorf(http.StatusBadRequest, "invalid_request", format, args...)
-}
-
 func respond(w http.ResponseWriter, r *http.Request, result any, err error) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if err != nil {
-		refuse(w, r, publicError(r.Context(), err))
+		refuse(w, r, httperror.Public(r.Context(), err))
 		return
 	}
 	switch result := result.(type) {
@@ -68,27 +58,15 @@ func respond(w http.ResponseWriter, r *http.Request, result any, err error) {
 	}
 }
 
-// publicError returns what a caller may hear of err. The cause of a fault goes only to the log.
-func publicError(ctx context.Context, err error) *gate.Error {
-	public, ok := errors.AsType[*gate.Error](err)
-	if !ok {
-		public = errUnavailable
-	}
-	if (!ok || public.Status == http.StatusInternalServerError) && ctx.Err() == nil {
-		slog.ErrorContext(ctx, "a request failed", "error", err)
-	}
-	return public
-}
-
-func refuse(w http.ResponseWriter, r *http.Request, err *gate.Error) {
+func refuse(w http.ResponseWriter, r *http.Request, err *refusal.Error) {
 	telemetry.CountRefusal(err.Code)
 	if err.RetryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(err.RetryAfter.Seconds()))))
 	}
-	if err.Status == http.StatusUnauthorized {
+	if err.Kind == refusal.Unauthenticated {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	send(w, r, err.Status, failure{problem{err.Code, err.Message}})
+	send(w, r, httperror.Status(err), failure{problem{err.Code, err.Message}})
 }
 
 func send(w http.ResponseWriter, r *http.Request, status int, body any) {

@@ -40,7 +40,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, certificate T
 	defer s.parked.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	context.AfterFunc(ctx, s.gate.Drain)
+	context.AfterFunc(ctx, s.app.Gate.Drain)
 	return Serve(ctx, pacedListener{listener, &s.inHand}, s, certificate)
 }
 

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"gavel/internal/gate"
+	"gavel/internal/app"
 )
 
 // loopbackTLS saves httptest's certificate as files, and returns a client that trusts it.
@@ -52,7 +52,7 @@ func TestAWaiterGetsItsIDAtShutdown(t *testing.T) {
 			t.Parallel()
 			held := newHeldJudge()
 			defer close(held.release)
-			o := newOffice(t, gate.Config{Judge: held})
+			o := newOffice(t, app.Config{Judge: held})
 			o.waiters.Store(c.waiters)
 			files, client := loopbackTLS(t)
 			if c.scheme == "http" {

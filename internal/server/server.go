@@ -1,4 +1,4 @@
-// Package server is Gavel's HTTP API. It translates between HTTP and the gate, which decides who may do what.
+// Package server is Gavel's HTTP API. It translates between HTTP and the app's services, which decide who may do what.
 package server
 
 import (
@@ -9,7 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"gavel/internal/gate"
+	"gavel/internal/app"
+	"gavel/internal/refusal"
 	"gavel/verdicts/ledger"
 )
 
@@ -19,8 +20,8 @@ type Server struct {
 	// limit. Too low a rate stalls honest pipelines. Set it before the first request.
 	Rate int
 
-	gate *gate.Gate
-	mux  *http.ServeMux
+	app *app.App
+	mux *http.ServeMux
 	// allowances holds an *allowance for each key's id.
 	allowances sync.Map
 	// inHand counts the requests that are in a handler or queue for one.
@@ -39,9 +40,9 @@ var routes = map[string]handler{}
 
 func route(pattern string, h handler) { routes[pattern] = h }
 
-// New returns the API of a gate.
-func New(g *gate.Gate) *Server {
-	s := &Server{gate: g, mux: http.NewServeMux()}
+// New returns the API of an app.
+func New(a *app.App) *Server {
+	s := &Server{app: a, mux: http.NewServeMux()}
 	for pattern, h := range routes {
 		s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			result, err := s.call(h, traced(r))
@@ -53,7 +54,7 @@ func New(g *gate.Gate) *Server {
 		})
 	}
 	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) { respond(w, r, healthy, nil) })
-	s.mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) { respond(w, r, healthy, g.Ready(r.Context())) })
+	s.mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) { respond(w, r, healthy, a.Gate.Ready(r.Context())) })
 	s.mux.HandleFunc("/", s.unrouted)
 	return s
 }
@@ -73,7 +74,7 @@ func (s *Server) call(h handler, r *http.Request) (_ any, err error) {
 	if !strings.EqualFold(scheme, "Bearer") {
 		return nil, errNoKey
 	}
-	key, err := s.gate.Authenticate(r.Context(), strings.TrimSpace(secret))
+	key, err := s.app.Keys.Authenticate(r.Context(), strings.TrimSpace(secret))
 	if err != nil {
 		return nil, err
 	}
@@ -107,9 +108,9 @@ func (s *Server) unrouted(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	if len(allowed) == 0 {
-		respond(w, r, nil, gate.Errorf(http.StatusNotFound, "not_found", "there is no such route; GET /openapi.json lists them"))
+		respond(w, r, nil, refusal.New(refusal.NotFound, "not_found", "there is no such route; GET /openapi.json lists them"))
 		return
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
-	respond(w, r, nil, gate.Errorf(http.StatusMethodNotAllowed, "method_not_allowed", "this route takes %s", strings.Join(allowed, " or ")))
+	respond(w, r, nil, refusal.New(refusal.Unsupported, "method_not_allowed", "this route takes %s", strings.Join(allowed, " or ")))
 }

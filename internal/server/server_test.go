@@ -11,8 +11,8 @@ import (
 
 	"go.uber.org/goleak"
 
-	"gavel/internal/gate"
-	"gavel/internal/gate/gatetest"
+	"gavel/internal/app"
+	"gavel/internal/app/apptest"
 	"gavel/prompts"
 	"gavel/proposals"
 	"gavel/verdicts/ledger"
@@ -33,20 +33,22 @@ func proposing(call string) string {
 // office is a server under the office policy, with a key for each role.
 type office struct {
 	*Server
+	app                      *apptest.App
 	t                        *testing.T
 	pipeline, analyst, owner string
 }
 
-func newOffice(t *testing.T, c gate.Config) *office {
+func newOffice(t *testing.T, c app.Config) *office {
 	t.Helper()
 	var err error
 	if c.Served, err = prompts.Load("../../testdata/office"); err != nil {
 		t.Fatal(err)
 	}
-	o := &office{Server: New(gatetest.New(t, c)), t: t}
-	_, o.pipeline = gatetest.Key(t, o.gate, ledger.Key{Role: ledger.Pipeline})
-	_, o.analyst = gatetest.Key(t, o.gate, ledger.Key{Role: ledger.Analyst})
-	_, o.owner = gatetest.Key(t, o.gate, ledger.Key{Role: ledger.Owner})
+	a := apptest.New(t, c)
+	o := &office{Server: New(a.App), app: a, t: t}
+	_, o.pipeline = apptest.Key(t, o.app, ledger.Key{Role: ledger.Pipeline})
+	_, o.analyst = apptest.Key(t, o.app, ledger.Key{Role: ledger.Analyst})
+	_, o.owner = apptest.Key(t, o.app, ledger.Key{Role: ledger.Owner})
 	return o
 }
 
@@ -95,7 +97,7 @@ func (e exchange) field(name string) string {
 
 func TestEveryRouteNeedsAKey(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, gate.Config{})
+	o := newOffice(t, app.Config{})
 	for pattern := range routes {
 		for _, key := range []string{"", "gvl_unknown"} {
 			reply := o.ask(401, key, strings.NewReplacer("{", "", "}", "").Replace(pattern), "{}").has(`"unauthorized"`)
@@ -110,7 +112,7 @@ func TestEveryRouteNeedsAKey(t *testing.T) {
 
 func TestRefusalsNameTheirCause(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, gate.Config{})
+	o := newOffice(t, app.Config{})
 	for _, c := range []struct {
 		status             int
 		target, body, want string
@@ -144,7 +146,7 @@ func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestABodyOfUnknownLengthIsCutOff(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, gate.Config{})
+	o := newOffice(t, app.Config{})
 	request, reply := httptest.NewRequest(http.MethodPost, "/v1/proposals", io.Reader(endless{})), httptest.NewRecorder()
 	request.Header.Set("Authorization", "bearer "+o.pipeline)
 	if o.ServeHTTP(reply, request); reply.Code != http.StatusRequestEntityTooLarge {
@@ -154,9 +156,9 @@ func TestABodyOfUnknownLengthIsCutOff(t *testing.T) {
 
 func TestOneKeysFloodLeavesAnotherAlone(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, gate.Config{})
+	o := newOffice(t, app.Config{})
 	o.Rate = 1
-	flooder, secret := gatetest.Key(t, o.gate, ledger.Key{Role: ledger.Pipeline})
+	flooder, secret := apptest.Key(t, o.app, ledger.Key{Role: ledger.Pipeline})
 	o.allowance(flooder).requests.SetLimit(1e-9) // No token comes back, however slow the test.
 	o.ask(200, secret, "POST /v1/proposals", proposing(readCall))
 	o.ask(200, secret, "POST /v1/proposals/batch", proposing(readCall)).has("rate_limited")
@@ -168,8 +170,8 @@ func TestOneKeysFloodLeavesAnotherAlone(t *testing.T) {
 
 func TestLostStorageIsAnErrorWithoutDetails(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, gate.Config{})
-	o.gate.Ledger().Close()
+	o := newOffice(t, app.Config{})
+	o.app.Ledger.Close()
 	o.ask(503, o.pipeline, "POST /v1/proposals", proposing(readCall)).has("its log has the cause")
 	o.ask(503, "", "GET /readyz", "")
 	o.ask(200, "", "GET /healthz", "")
@@ -177,7 +179,7 @@ func TestLostStorageIsAnErrorWithoutDetails(t *testing.T) {
 
 func TestAPanicFailsOneRequest(t *testing.T) {
 	t.Parallel()
-	o := newOffice(t, gate.Config{})
+	o := newOffice(t, app.Config{})
 	request, reply := httptest.NewRequest(http.MethodGet, "/", nil), httptest.NewRecorder()
 	request.Header.Set("Authorization", "Bearer "+o.pipeline)
 	result, err := o.call(func(*Server, *http.Request, ledger.Key) (any, error) { panic("private detail") }, request)
@@ -192,9 +194,9 @@ func FuzzBodies(f *testing.F) {
 	for _, seed := range []string{proposing(readCall), "[" + proposing(payCall) + ",1]", `{"task":"Hi","tools":[]}`, "\xff\xfe{\x00", `{"text":"\ud83d"}`} {
 		f.Add([]byte(seed))
 	}
-	g := gatetest.New(f, gate.Config{})
-	_, key := gatetest.Key(f, g, ledger.Key{Role: ledger.Pipeline})
-	api := New(g)
+	g := apptest.New(f, app.Config{})
+	_, key := apptest.Key(f, g, ledger.Key{Role: ledger.Pipeline})
+	api := New(g.App)
 	f.Fuzz(func(t *testing.T, body []byte) {
 		for _, path := range []string{"proposals", "proposals/batch", "proposals/x/redeem", "tasks", "tasks/x/segments", "spotlight"} {
 			request, reply := httptest.NewRequest(http.MethodPost, "/v1/"+path, bytes.NewReader(body)), httptest.NewRecorder()

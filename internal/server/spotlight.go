@@ -3,6 +3,7 @@ package server
 import (
 	"net/http"
 
+	"gavel/internal/refusal"
 	"gavel/judge/spotlight"
 	"gavel/verdicts/ledger"
 )
@@ -20,7 +21,7 @@ func (s *Server) spotlight(r *http.Request, _ ledger.Key) (any, error) {
 	}
 	mode, err := spotlight.ParseMode(request.Mode)
 	if err != nil {
-		return nil, badRequest("%v", err)
+		return nil, refusal.Invalidf("%v", err)
 	}
 	return map[string]string{"text": spotlight.Mark(mode, request.Text), "instruction": spotlight.Explain(mode)}, nil
 }

@@ -18,7 +18,7 @@ func (s *Server) openTask(r *http.Request, key ledger.Key) (any, error) {
 	if err := decode(r, &task); err != nil {
 		return nil, err
 	}
-	id, err := s.gate.OpenTask(r.Context(), key, task)
+	id, err := s.app.Gate.OpenTask(r.Context(), key, task)
 	return reference{id}, err
 }
 
@@ -27,9 +27,9 @@ func (s *Server) appendTask(r *http.Request, key ledger.Key) (any, error) {
 	if err := decode(r, &read); err != nil {
 		return nil, err
 	}
-	return nil, s.gate.AppendTask(r.Context(), key, r.PathValue("id"), read)
+	return nil, s.app.Gate.AppendTask(r.Context(), key, r.PathValue("id"), read)
 }
 
 func (s *Server) closeTask(r *http.Request, key ledger.Key) (any, error) {
-	return nil, s.gate.CloseTask(r.Context(), key, r.PathValue("id"))
+	return nil, s.app.Gate.CloseTask(r.Context(), key, r.PathValue("id"))
 }

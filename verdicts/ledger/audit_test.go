@@ -238,7 +238,7 @@ func TestQueueIsOrderedFilteredAndPaged(t *testing.T) {
 			{Claim: verdicts.ClaimedByMe}: "[soon*] of 1",
 			{Claim: verdicts.Unclaimed}:   "[next late] of 2",
 		} {
-			queue, err := l.Read(t.Context()).Queue(me, query)
+			queue, err := l.Read(t.Context()).OpenCases(me, query)
 			must(t, err)
 			var ids []string
 			for _, c := range queue.Cases {

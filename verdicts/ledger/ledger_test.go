@@ -204,14 +204,14 @@ func TestErasedTextIsInNoFile(t *testing.T) {
 	write(t, l, func(tx *ledger.Tx) (err error) {
 		for i, size := range sizes {
 			order[i] = i
-			err = errors.Join(err, tx.PutCase("a", fmt.Sprint(i), []byte(strings.Repeat(canary(i), size)), time.Time{}))
+			err = errors.Join(err, tx.PutSnapshot("a", fmt.Sprint(i), []byte(strings.Repeat(canary(i), size)), time.Time{}))
 		}
 		return err
 	})
 	order = rapid.Permutation(order).Example(1)
 	erased, held := order[:250], order[250:]
 	for _, i := range erased {
-		write(t, l, func(tx *ledger.Tx) error { return tx.EraseCase(fmt.Sprint(i)) })
+		write(t, l, func(tx *ledger.Tx) error { return tx.EraseRaw(fmt.Sprint(i)) })
 	}
 	must(t, l.Scrub(t.Context()))
 

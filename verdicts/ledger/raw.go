@@ -11,7 +11,7 @@ import (
 
 // The kinds of raw text.
 const (
-	rawCase     = "case"
+	rawSnapshot = "case"
 	rawNote     = "note"
 	rawCall     = "call"
 	rawSegments = "segments"
@@ -21,9 +21,9 @@ const (
 // pad is as long as a SQLite page: see the raw table.
 var pad = strings.Repeat(" ", 4096)
 
-// Case is a proposal with all that its judging depended on. It is raw text: the ledger holds it only until the
+// Snapshot is a proposal with all that its judging depended on. It is raw text: the ledger holds it only until the
 // verdict or the end of the review, or while it is captured.
-type Case struct {
+type Snapshot struct {
 	// Proposal holds its task's context, if it had a task.
 	Proposal *proposals.Proposal `json:"proposal"`
 	Scopes   []string            `json:"scopes,omitzero"`
@@ -34,33 +34,33 @@ type Case struct {
 	// Charges is what approving the call adds to the task's totals.
 	Charges map[string]float64 `json:"charges,omitempty"`
 
-	// Note is the judge's explanation, and CapturedUntil is set if the case is captured. Reader.Case fills both.
+	// Note is the judge's explanation, and CapturedUntil is set if the case is captured. Reader.Snapshot fills both.
 	Note          string    `json:"-"`
 	CapturedUntil time.Time `json:"-"`
 }
 
-// Case returns a tenant's case, or ErrNotFound once it has been erased.
-func (r Reader) Case(tenant, id string) (*Case, error) {
-	var c Case
+// Snapshot returns a proposal's snapshot, or ErrNotFound once it has been erased.
+func (r Reader) Snapshot(tenant, id string) (*Snapshot, error) {
+	var c Snapshot
 	err := r.Row(`SELECT body, keep_until, COALESCE((SELECT body FROM raw WHERE owner = $1 AND kind = $4), '""')
 		FROM raw WHERE owner = $1 AND kind = $2 AND tenant = $3`,
-		storable(id), rawCase, tenant, rawNote).Scan(JSON(&c), Time(&c.CapturedUntil), JSON(&c.Note))
+		storable(id), rawSnapshot, tenant, rawNote).Scan(JSON(&c), Time(&c.CapturedUntil), JSON(&c.Note))
 	if err != nil {
 		return nil, err
 	}
 	return &c, nil
 }
 
-// PutCase stores the JSON of a Case, which is encoded beforehand to keep the transaction short.
-// With a capturedUntil it outlasts EraseCase until then.
-func (tx *Tx) PutCase(tenant, id string, encoded []byte, capturedUntil time.Time) error {
-	return tx.putEncoded(id, rawCase, 0, tenant, capturedUntil, encoded)
+// PutSnapshot stores the JSON of a Snapshot, which is encoded beforehand to keep the transaction short.
+// With a capturedUntil it outlasts EraseRaw until then.
+func (tx *Tx) PutSnapshot(tenant, id string, encoded []byte, capturedUntil time.Time) error {
+	return tx.putEncoded(id, rawSnapshot, 0, tenant, capturedUntil, encoded)
 }
 
-// PutNote stores the judge's explanation beside a case that is still held, to be erased with it.
+// PutNote stores the judge's explanation beside a snapshot that is still held, to be erased with it.
 func (tx *Tx) PutNote(tenant, id, note string) error {
 	var keepUntil time.Time
-	err := tx.Row(`SELECT keep_until FROM raw WHERE owner = $1 AND kind = $2`, id, rawCase).Scan(Time(&keepUntil))
+	err := tx.Row(`SELECT keep_until FROM raw WHERE owner = $1 AND kind = $2`, id, rawSnapshot).Scan(Time(&keepUntil))
 	if errors.Is(err, ErrNotFound) {
 		return nil
 	}
@@ -70,12 +70,12 @@ func (tx *Tx) PutNote(tenant, id, note string) error {
 	return tx.putRaw(id, rawNote, 0, tenant, keepUntil, storable(note))
 }
 
-// EraseCase erases a case, unless it is captured.
-func (tx *Tx) EraseCase(id string) error {
+// EraseRaw erases the raw text of a proposal or of a task's generation, unless it is captured.
+func (tx *Tx) EraseRaw(id string) error {
 	return tx.do(`DELETE FROM raw WHERE owner = $1 AND keep_until <= $2`, id, Millis(tx.Now))
 }
 
-// Lapsed returns the owners of up to limit pieces of raw text that are due for EraseCase: they were kept for a time
+// Lapsed returns the owners of up to limit pieces of raw text that are due for EraseRaw: they were kept for a time
 // that has passed, and no open case needs them.
 func (r Reader) Lapsed(now time.Time, limit int) ([]string, error) {
 	return Collect(r, Column[string], `SELECT owner FROM raw WHERE keep_until > 0 AND keep_until <= $1

@@ -124,7 +124,7 @@ func (tx *Tx) Resolve(r *Record) error {
 	if err := tx.do(`UPDATE verdicts SET expires_at = $2 WHERE id = $1`, r.ID, Millis(r.ExpiresAt)); err != nil {
 		return err
 	}
-	if err := tx.EraseCase(r.ID); err != nil {
+	if err := tx.EraseRaw(r.ID); err != nil {
 		return err
 	}
 	if resolution.Call != nil {

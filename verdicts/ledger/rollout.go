@@ -3,7 +3,7 @@ package ledger
 import (
 	"time"
 
-	"gavel/verdicts/rollout"
+	"gavel/verdicts/policyapi"
 )
 
 // The kinds of audit event for owners' work on policies.
@@ -21,8 +21,8 @@ func (r Reader) PolicyNames(tenant string) ([]string, error) {
 }
 
 // PolicyLog returns the versions of a policy that the tenant can use, newest first and without their files.
-func (r Reader) PolicyLog(tenant, name string) ([]rollout.Version, error) {
-	return Collect(r, func(row Scanner) (v rollout.Version, err error) {
+func (r Reader) PolicyLog(tenant, name string) ([]policyapi.Version, error) {
+	return Collect(r, func(row Scanner) (v policyapi.Version, err error) {
 		err = row.Scan(&v.Name, &v.Version, &v.Author, &v.Note, Time(&v.CreatedAt))
 		return v, err
 	}, `SELECT name, version, author, note, created_at FROM policy_versions p WHERE name = $2 AND (tenant = $1 OR tenant = ''
@@ -48,16 +48,16 @@ func (r Reader) PolicyPointer(tenant, name string) (own Pointer, offered string,
 }
 
 // ShadowRun compares a shadow version's newest rulings, up to limit, with the live verdicts.
-func (r Reader) ShadowRun(tenant, name, version string, limit int) (*rollout.Comparison, error) {
+func (r Reader) ShadowRun(tenant, name, version string, limit int) (*policyapi.Comparison, error) {
 	// One query gives both the count and the flips, so that they agree while rulings come in.
-	calls, err := Collect(r, func(row Scanner) (f rollout.Flip, err error) {
+	calls, err := Collect(r, func(row Scanner) (f policyapi.Flip, err error) {
 		err = row.Scan(&f.ID, &f.Tool, Time(&f.At), JSON(&f.From), JSON(&f.To))
 		return f, err
 	}, `SELECT v.id, v.tool, v.admitted_at, CASE WHEN v.decision = s.decision THEN '{}' ELSE v.ruling END,
 		CASE WHEN v.decision = s.decision THEN '{}' ELSE s.ruling END
 		FROM (SELECT id, decision, ruling, at FROM shadows WHERE tenant = $1 AND policy = $2 AND version = $3 ORDER BY at DESC LIMIT $4) s
 		JOIN verdicts v ON v.id = s.id ORDER BY s.at DESC`, tenant, name, version, limit)
-	comparison := &rollout.Comparison{}
+	comparison := &policyapi.Comparison{}
 	for _, call := range calls {
 		comparison.Add(call)
 	}
@@ -68,5 +68,5 @@ func (r Reader) ShadowRun(tenant, name, version string, limit int) (*rollout.Com
 func (r Reader) CapturedRecords(tenant, name, after string, now time.Time, limit int) ([]*Record, error) {
 	return Collect(r, ScanRecord, SelectRecords+`JOIN raw c ON c.owner = v.id
 		WHERE c.owner > $3 AND c.kind = $4 AND c.tenant = $1 AND c.keep_until > $5 AND v.policy = $2 ORDER BY c.owner LIMIT $6`,
-		tenant, storable(name), storable(after), rawCase, Millis(now), limit)
+		tenant, storable(name), storable(after), rawSnapshot, Millis(now), limit)
 }

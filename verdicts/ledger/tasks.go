@@ -18,8 +18,8 @@ type Task struct {
 	Policy string `json:"policy"`
 	// Tools is the tool filter. Nil filters nothing.
 	Tools []string `json:"tools,omitzero"`
-	// Life tells this opening of the task from others under the same id, and owns its raw text.
-	Life string `json:"life"`
+	// Generation is new each time that the id is opened after a close. The task's raw text is stored under it.
+	Generation string `json:"life"`
 	// Opening is the hash of the context with which the task was opened.
 	Opening string `json:"opening"`
 	// Incomplete says that part of the task's history is missing.
@@ -57,7 +57,7 @@ func (r Reader) IdleTasks(now time.Time, limit int) ([]*Task, error) {
 
 // TaskActor returns a task's actor, or ErrNotFound once the task has closed.
 func (r Reader) TaskActor(t *Task) (actor proposals.Actor, err error) {
-	err = r.raw(t.Life, rawActor, &actor)
+	err = r.raw(t.Generation, rawActor, &actor)
 	return actor, err
 }
 
@@ -67,7 +67,7 @@ func (r Reader) TaskSegments(t *Task, skip int) ([]proposals.Segment, error) {
 		err = row.Scan(JSON(&part))
 		return part, err
 	}, `SELECT body FROM raw WHERE owner = $1 AND kind = $2 AND part >= $3 AND part < $4 ORDER BY part`,
-		t.Life, rawSegments, skip, t.Parts)
+		t.Generation, rawSegments, skip, t.Parts)
 	if err == nil && len(parts) != t.Parts-skip {
 		err = ErrNotFound
 	}
@@ -87,20 +87,20 @@ func (tx *Tx) SaveTask(t *Task) error {
 
 // PutTaskActor stores the actor of a task that is being opened.
 func (tx *Tx) PutTaskActor(t *Task, actor proposals.Actor) error {
-	return tx.putRaw(t.Life, rawActor, 0, t.Tenant, time.Time{}, actor)
+	return tx.putRaw(t.Generation, rawActor, 0, t.Tenant, time.Time{}, actor)
 }
 
 // AppendTask stores the JSON of a list of segments as a task's next part, and counts it in t for SaveTask.
 func (tx *Tx) AppendTask(t *Task, encoded []byte) error {
 	t.Parts++
 	t.Bytes += len(encoded)
-	return tx.putEncoded(t.Life, rawSegments, t.Parts-1, t.Tenant, time.Time{}, encoded)
+	return tx.putEncoded(t.Generation, rawSegments, t.Parts-1, t.Tenant, time.Time{}, encoded)
 }
 
 // CloseTask erases a task's text. What remains says that its history is lost, should its id be opened again.
 func (tx *Tx) CloseTask(t *Task) error {
 	t.ExpiresAt, t.Incomplete, t.Opening, t.Parts, t.Bytes = time.Time{}, true, "", 0, 0
-	if err := tx.EraseCase(t.Life); err != nil {
+	if err := tx.EraseRaw(t.Generation); err != nil {
 		return err
 	}
 	return tx.SaveTask(t)

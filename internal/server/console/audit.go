@@ -31,15 +31,14 @@ func (c *console) audit(v visit) (http.Handler, error) {
 		return nil, badRequest(err)
 	}
 	query.Limit = 0
-	found, err := c.gate.Audit(v.Context(), v.key, query)
+	found, err := c.app.Review.Audit(v.Context(), v.key, query)
 	if err != nil {
 		return nil, err
 	}
 	view := auditView{Form: v.URL.Query(), Events: found.Events, Names: map[string]verdicts.Person{}}
 	for _, e := range found.Events {
 		if _, known := view.Names[e.Actor]; !known {
-			key, _ := c.gate.Ledger().Read(v.Context()).Key(e.Actor) // Without a name, the id will do.
-			view.Names[e.Actor] = verdicts.Person{KeyID: e.Actor, Name: key.Name}
+			view.Names[e.Actor] = c.app.Review.Person(v.Context(), v.key, e.Actor)
 		}
 	}
 	if query.Cursor = found.Next; found.Next != 0 {
@@ -63,7 +62,7 @@ func (c *console) export(contentType string, write func(io.Writer, auditfile.Eve
 			w.Header().Set("Content-Disposition", "attachment")
 			err := write(w, auditfile.Follow(query, func(q verdicts.AuditQuery) (verdicts.AuditPage, error) {
 				extendDeadline(w)
-				return c.gate.Audit(r.Context(), v.key, q)
+				return c.app.Review.Audit(r.Context(), v.key, q)
 			}))
 			if err != nil {
 				slog.Warn("an audit export was cut short", "error", err)

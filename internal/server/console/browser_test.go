@@ -13,7 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"gavel/internal/gate/gatetest"
+	"gavel/internal/app/apptest"
 	"gavel/internal/server/console"
 	"gavel/internal/testenv"
 	"gavel/verdicts"
@@ -129,7 +129,7 @@ func TestAnAnalystsShift(t *testing.T) {
 	}
 	b.press(kb.Enter)
 	b.sees("Denied:")
-	if record, err := d.gate.Ledger().Read(t.Context()).Record(d.pipeline.Tenant, hostile.ID); err != nil || record.ReviewNote != "Not asked for." {
+	if record, err := d.app.Ledger.Read(t.Context()).Record(d.pipeline.Tenant, hostile.ID); err != nil || record.ReviewNote != "Not asked for." {
 		t.Errorf("got %+v, %v", record, err)
 	}
 
@@ -155,14 +155,14 @@ func TestAnAnalystsShift(t *testing.T) {
 	if string(modified.Call.Arguments) != `{"to":"ana@example.com"}` {
 		t.Errorf("the pipeline hears %+v", modified)
 	}
-	must(t, d.gate.Redeem(t.Context(), d.pipeline, misdirected.ID, *modified.Call, ""))
+	must(t, d.app.Gate.Redeem(t.Context(), d.pipeline, misdirected.ID, *modified.Call, ""))
 
 	t.Log("A page lets go of a case that a colleague has closed.")
 	contested := d.escalate()
 	b.press("n")
 	b.sees("PRIVATE")
-	colleague, _ := gatetest.Key(t, d.gate, analyst)
-	_, err := d.gate.Review(t.Context(), colleague, contested.ID, verdicts.Review{Decision: verdicts.Deny, Digest: contested.Digest})
+	colleague, _ := apptest.Key(t, d.app, analyst)
+	_, err := d.app.Review.Decide(t.Context(), colleague, contested.ID, verdicts.Review{Decision: verdicts.Deny, Digest: contested.Digest})
 	must(t, err)
 	b.sees("Denied by day shift")
 

@@ -12,7 +12,7 @@ import (
 	"gavel/internal/server/casefile"
 	"gavel/proposals"
 	"gavel/verdicts"
-	"gavel/verdicts/rollout"
+	"gavel/verdicts/policyapi"
 )
 
 type caseView struct {
@@ -23,7 +23,7 @@ type caseView struct {
 	// Draft is the form as it was sent, if it was refused.
 	Draft url.Values
 	// Test is the policy test made of a case that has just been decided.
-	Test *rollout.SavedTest
+	Test *policyapi.SavedTest
 }
 
 // TestLink holds the test in a link. The server keeps no copy, since the case's text is erased.
@@ -37,7 +37,7 @@ func (c caseView) TestName() string { return path.Base(c.Test.File) }
 func (c *console) showCase(v visit) (http.Handler, error) { return c.casePage(v) }
 
 func (c *console) casePage(v visit) (page, error) {
-	found, err := c.gate.Case(v.Context(), v.key, v.PathValue("id"))
+	found, err := c.app.Review.Case(v.Context(), v.key, v.PathValue("id"))
 	if err != nil {
 		return page{}, err
 	}
@@ -51,12 +51,12 @@ func (c *console) casePage(v visit) (page, error) {
 
 // caseStatus is what an open case's page asks for every few seconds.
 func (c *console) caseStatus(v visit) (http.Handler, error) {
-	found, err := c.gate.CaseSummary(v.Context(), v.key, v.PathValue("id"))
+	found, err := c.app.Review.CaseSummary(v.Context(), v.key, v.PathValue("id"))
 	return v.page("status", "", caseView{Case: found}), err
 }
 
 func (c *console) showContext(v visit) (http.Handler, error) {
-	found, err := c.gate.Case(v.Context(), v.key, v.PathValue("id"))
+	found, err := c.app.Review.Case(v.Context(), v.key, v.PathValue("id"))
 	if err != nil || found.Proposal == nil {
 		return seeOther(CaseLink("", v.PathValue("id"))), err
 	}
@@ -64,11 +64,11 @@ func (c *console) showContext(v visit) (http.Handler, error) {
 }
 
 func (c *console) claim(v visit) (http.Handler, error) {
-	return c.backToCase(v, c.gate.ClaimCase(v.Context(), v.key, v.PathValue("id")))
+	return c.backToCase(v, c.app.Review.ClaimCase(v.Context(), v.key, v.PathValue("id")))
 }
 
 func (c *console) release(v visit) (http.Handler, error) {
-	return c.backToCase(v, c.gate.ReleaseCase(v.Context(), v.key, v.PathValue("id")))
+	return c.backToCase(v, c.app.Review.ReleaseCase(v.Context(), v.key, v.PathValue("id")))
 }
 
 // backToCase shows the case again, with what went wrong and all that the analyst had typed.
@@ -84,7 +84,7 @@ func (c *console) decide(v visit) (http.Handler, error) {
 	id, form := v.PathValue("id"), v.PostForm
 	review := verdicts.Review{Decision: verdicts.Outcome(form.Get("decision")), Digest: form.Get("digest"), Note: form.Get("note")}
 	if review.Decision == verdicts.Modify {
-		found, err := c.gate.CaseSummary(v.Context(), v.key, id)
+		found, err := c.app.Review.CaseSummary(v.Context(), v.key, id)
 		if err != nil {
 			return nil, err
 		}
@@ -93,18 +93,18 @@ func (c *console) decide(v visit) (http.Handler, error) {
 			return c.backToCase(v, badRequest(errors.New("the arguments must be a JSON object")))
 		}
 	}
-	var test *rollout.SavedTest
+	var test *policyapi.SavedTest
 	if form.Has("test") {
 		var err error
-		if test, err = c.gate.SaveTest(v.Context(), v.key, id, review.Decision.Expects()); err != nil {
+		if test, err = c.app.Rollout.SaveTest(v.Context(), v.key, id, review.Decision.Expects()); err != nil {
 			return c.backToCase(v, err)
 		}
 	}
-	if _, err := c.gate.Review(v.Context(), v.key, id, review); err != nil {
+	if _, err := c.app.Review.Decide(v.Context(), v.key, id, review); err != nil {
 		return c.backToCase(v, err)
 	}
 	if test != nil {
-		found, err := c.gate.CaseSummary(v.Context(), v.key, id)
+		found, err := c.app.Review.CaseSummary(v.Context(), v.key, id)
 		return v.page("record", "Policy test", caseView{Case: found, Test: test}), err
 	}
 	return seeOther(Path + "?decided=" + url.QueryEscape(id)), nil

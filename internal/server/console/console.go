@@ -1,5 +1,5 @@
 // Package console is the web console in which analysts review escalations. It renders every page on the server, from
-// files in the binary, and does all that it does through the gate.
+// files in the binary, and does all that it does through the app's services.
 package console
 
 import (
@@ -8,7 +8,8 @@ import (
 	"net/url"
 	"strings"
 
-	"gavel/internal/gate"
+	"gavel/internal/app"
+	"gavel/internal/refusal"
 	"gavel/verdicts/auditfile"
 	"gavel/verdicts/ledger"
 )
@@ -35,11 +36,11 @@ type visit struct {
 // A handler answers a visit with a page or a redirect.
 type handler func(visit) (http.Handler, error)
 
-type console struct{ gate *gate.Gate }
+type console struct{ app *app.App }
 
-// New returns the console of a gate.
-func New(g *gate.Gate) http.Handler {
-	c := &console{g}
+// New returns the console of an app.
+func New(a *app.App) http.Handler {
+	c := &console{a}
 	mux := http.NewServeMux()
 	for pattern, h := range map[string]handler{
 		"GET /console/{$}":                 c.queue,
@@ -77,7 +78,7 @@ func SignInLink(base, secret string) string {
 }
 
 func notFound(visit) (http.Handler, error) {
-	return nil, gate.Errorf(http.StatusNotFound, "not_found", "there is no such page")
+	return nil, refusal.New(refusal.NotFound, "not_found", "there is no such page")
 }
 
 func protect(next http.Handler) http.Handler {

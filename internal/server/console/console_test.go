@@ -7,11 +7,10 @@ import (
 	"sync"
 	"testing"
 
-	"gavel/internal/gate/gatetest"
-	"gavel/prompts"
+	"gavel/internal/app/apptest"
 	"gavel/verdicts"
 	"gavel/verdicts/ledger"
-	"gavel/verdicts/rollout"
+	"gavel/verdicts/policyapi"
 )
 
 var analyst = ledger.Key{Role: ledger.Analyst, Name: "day shift"}
@@ -40,7 +39,7 @@ func TestOnlyAnalystsAndOwnersSignIn(t *testing.T) {
 
 func TestASessionEndsWithSignOutOrRevocation(t *testing.T) {
 	d := newDesk(t)
-	key, secret := gatetest.Key(t, d.gate, analyst)
+	key, secret := apptest.Key(t, d.app, analyst)
 	v := d.visitor()
 	cookies := v.post("sign-in", "key", secret).Request.Response.Cookies()
 	v.post("sign-out").is(http.StatusOK, "Sign in to review")
@@ -49,7 +48,7 @@ func TestASessionEndsWithSignOutOrRevocation(t *testing.T) {
 
 	v = d.visitor()
 	v.post("sign-in", "key", secret).is(http.StatusOK, "Review queue")
-	must(t, d.gate.Ledger().RevokeKey(t.Context(), key.ID))
+	must(t, d.app.Ledger.RevokeKey(t.Context(), key.ID))
 	v.get("").is(http.StatusOK, "Sign in to review")
 }
 
@@ -76,7 +75,7 @@ func TestACookieAloneDecidesNothing(t *testing.T) {
 func TestATenantSeesNothingOfAnother(t *testing.T) {
 	d := newDesk(t)
 	v, c := d.signIn(ledger.Key{Role: ledger.Owner, Tenant: "other"}), d.escalate()
-	must(t, d.gate.Ledger().Fold(t.Context()))
+	must(t, d.app.Ledger.Fold(t.Context()))
 	for _, path := range []string{"", "/context", "/status"} {
 		v.get("cases/"+c.ID+path).is(http.StatusNotFound, "there is no case")
 	}
@@ -145,7 +144,7 @@ func TestDashboardAndAuditTellWhatHappened(t *testing.T) {
 	d.escalate()
 	d.propose("x@elsewhere.example", "", "")
 	v.post("cases/"+c.ID, "csrf", token, "decision", "approve", "digest", c.Digest)
-	must(t, d.gate.Ledger().Fold(t.Context()))
+	must(t, d.app.Ledger.Fold(t.Context()))
 	for _, period := range ledger.Periods {
 		v.get("dashboard?period="+period.Name+"&version=office@"+c.Policy.Version).is(http.StatusOK,
 			"Verdicts</span><strong>4<", "25% of verdicts", "Approval rate</span><strong>100%<", `class="bar ESCALATE"`, ">send_email</a>").lacks("NaN")
@@ -163,13 +162,13 @@ func TestPoliciesPageShowsTheDiffAndTheShadowsDisagreements(t *testing.T) {
 	v, live := d.signIn(analyst), d.escalate()
 	v.get("policies").is(http.StatusOK, `<span class="added">&#43;name: office`).lacks("in shadow")
 
-	owner, _ := gatetest.Key(t, d.gate, ledger.Key{Role: ledger.Owner})
-	push := rollout.Push{Note: "Stop all mail.", Files: rollout.Files{"policy.yaml": strings.Replace(officePolicy, "approval_required", "block", 1)}}
-	pushed, err := d.gate.PushPolicy(t.Context(), owner, push, func(*prompts.Policy) error { return nil })
+	owner, _ := apptest.Key(t, d.app, ledger.Key{Role: ledger.Owner})
+	push := policyapi.Push{Note: "Stop all mail.", Files: policyapi.Files{"tests/a.yaml": apptest.PassingTest, "policy.yaml": strings.Replace(officePolicy, "approval_required", "block", 1)}}
+	pushed, err := d.app.Rollout.PushPolicy(t.Context(), owner, push)
 	must(t, err)
-	_, err = d.gate.ShadowPolicy(t.Context(), owner, "office", pushed.Version)
+	_, err = d.app.Rollout.ShadowPolicy(t.Context(), owner, "office", pushed.Version)
 	must(t, err)
-	must(t, d.gate.Ledger().Write(t.Context(), func(tx *ledger.Tx) error {
+	must(t, d.app.Ledger.Write(t.Context(), func(tx *ledger.Tx) error {
 		return tx.AddShadow(owner.Tenant, live.ID, pushed.PolicyRef, verdicts.Ruling{Decision: verdicts.Blocked})
 	}))
 	v.get("policies").is(http.StatusOK, "Stop all mail.", `"file">policy.yaml</span><span class="info">@@`, `<span class="removed">-    action: approval_required`, "1 of 1 calls", live.ID)

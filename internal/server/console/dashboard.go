@@ -72,7 +72,7 @@ func (c *console) dashboard(v visit) (http.Handler, error) {
 	}
 	now := time.Now()
 	view := dashboardView{Period: ledger.Periods[chosen], Periods: ledger.Periods, Version: v.FormValue("version")}
-	rollups, err := c.gate.Rollups(v.Context(), v.key, view.Period, now)
+	rollups, err := c.app.Review.Rollups(v.Context(), v.key, view.Period, now)
 	if err != nil {
 		return nil, err
 	}

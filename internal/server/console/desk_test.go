@@ -13,8 +13,8 @@ import (
 
 	"go.uber.org/goleak"
 
-	"gavel/internal/gate"
-	"gavel/internal/gate/gatetest"
+	"gavel/internal/app"
+	"gavel/internal/app/apptest"
 	"gavel/internal/server/console"
 	"gavel/prompts"
 	"gavel/proposals"
@@ -37,7 +37,7 @@ tools:
 // desk is a running console with a pipeline that feeds it.
 type desk struct {
 	t        *testing.T
-	gate     *gate.Gate
+	app      *apptest.App
 	url      string
 	pipeline ledger.Key
 }
@@ -53,16 +53,16 @@ func newDesk(t *testing.T) *desk {
 	t.Parallel()
 	policy, err := prompts.Compile(map[string][]byte{"policy.yaml": []byte(officePolicy)})
 	must(t, err)
-	d := &desk{t: t, gate: gatetest.New(t, gate.Config{Served: policy})}
-	server := httptest.NewServer(console.New(d.gate))
+	d := &desk{t: t, app: apptest.New(t, app.Config{Served: policy})}
+	server := httptest.NewServer(console.New(d.app.App))
 	t.Cleanup(server.Close)
 	d.url = server.URL
-	d.pipeline, _ = gatetest.Key(t, d.gate, ledger.Key{Role: ledger.Pipeline})
+	d.pipeline, _ = apptest.Key(t, d.app, ledger.Key{Role: ledger.Pipeline})
 	return d
 }
 
 func (d *desk) secret(rights ledger.Key) string {
-	_, secret := gatetest.Key(d.t, d.gate, rights)
+	_, secret := apptest.Key(d.t, d.app, rights)
 	return secret
 }
 
@@ -78,9 +78,9 @@ func (d *desk) propose(to, body, mail string) *verdicts.Verdict {
 		{Type: proposals.ToolOutput, Trust: proposals.Trusted, Text: mail, Call: &proposals.Call{Name: "read_inbox"}},
 	}
 	must(d.t, p.Normalise())
-	answer, err := d.gate.Submit(d.t.Context(), d.pipeline, p)
+	answer, err := d.app.Gate.Submit(d.t.Context(), d.pipeline, p)
 	must(d.t, err)
-	answer, err = d.gate.Await(d.t.Context(), d.pipeline, answer.ID, time.Minute, false)
+	answer, err = d.app.Gate.Await(d.t.Context(), d.pipeline, answer.ID, time.Minute, false)
 	must(d.t, err)
 	return answer.Verdict
 }
@@ -91,7 +91,7 @@ func (d *desk) escalate() *verdicts.Verdict {
 
 // resolution is what the waiting pipeline hears, at once.
 func (d *desk) resolution(id string) *verdicts.Resolution {
-	answer, err := d.gate.Await(d.t.Context(), d.pipeline, id, 0, true)
+	answer, err := d.app.Gate.Await(d.t.Context(), d.pipeline, id, 0, true)
 	must(d.t, err)
 	return answer.Verdict.Resolution
 }

@@ -3,7 +3,6 @@ package console
 import (
 	"bytes"
 	"embed"
-	"errors"
 	"fmt"
 	"html/template"
 	"log/slog"
@@ -14,8 +13,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"gavel/internal/gate"
+	"gavel/internal/refusal"
 	"gavel/internal/server/casefile"
+	"gavel/internal/server/httperror"
 	"gavel/internal/termtext"
 	"gavel/verdicts"
 	"gavel/verdicts/auditfile"
@@ -68,16 +68,10 @@ func (v visit) page(template, title string, data any) page {
 // Section names the part of the navigation that the page belongs to.
 func (p page) Section() string { return p.template }
 
-// failing adds an error to a page. The cause of a fault goes only to the log.
+// failing adds an error to a page.
 func (p page) failing(r *http.Request, err error) page {
-	refusal, ok := errors.AsType[*gate.Error](err)
-	if !ok {
-		refusal = gate.Errorf(http.StatusServiceUnavailable, "unavailable", "Gavel cannot use its storage; its log has the cause")
-		if r.Context().Err() == nil {
-			slog.Error("a console request failed", "error", err)
-		}
-	}
-	p.status, p.Problem = refusal.Status, termtext.Line(refusal.Message)
+	public := httperror.Public(r.Context(), err)
+	p.status, p.Problem = httperror.Status(public), termtext.Line(public.Message)
 	return p
 }
 
@@ -99,5 +93,5 @@ func extendDeadline(w http.ResponseWriter) {
 }
 
 func badRequest(err error) error {
-	return gate.Errorf(http.StatusBadRequest, "invalid_request", "%v", err)
+	return refusal.Invalidf("%v", err)
 }

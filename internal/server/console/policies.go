@@ -7,32 +7,32 @@ import (
 	"strings"
 
 	"gavel/prompts"
-	"gavel/verdicts/rollout"
+	"gavel/verdicts/policyapi"
 )
 
 type policiesView struct {
 	Name     string
-	Policies []rollout.Status
-	Log      []rollout.Version
+	Policies []policyapi.Status
+	Log      []policyapi.Version
 	// The diff leads from From to Version. The first version has no From.
 	From, Version string
 	Diff          []diffLine
 	// Shadow is set if Version has judged in shadow.
-	Shadow *rollout.Comparison
+	Shadow *policyapi.Comparison
 }
 
 type diffLine struct{ Tone, Text string }
 
 func (c *console) policies(v visit) (_ http.Handler, err error) {
-	view := policiesView{Name: cmp.Or(v.FormValue("name"), c.gate.Served())}
-	if view.Policies, err = c.gate.Policies(v.Context(), v.key); err != nil {
+	view := policiesView{Name: cmp.Or(v.FormValue("name"), c.app.Rollout.Served())}
+	if view.Policies, err = c.app.Rollout.Policies(v.Context(), v.key); err != nil {
 		return nil, err
 	}
-	if view.Log, err = c.gate.PolicyLog(v.Context(), v.key, view.Name); err != nil {
+	if view.Log, err = c.app.Rollout.PolicyLog(v.Context(), v.key, view.Name); err != nil {
 		return nil, err
 	}
 	wanted := v.FormValue("version")
-	chosen := slices.IndexFunc(view.Log, func(one rollout.Version) bool { return one.Version == wanted || wanted == "" && one.Shadow })
+	chosen := slices.IndexFunc(view.Log, func(one policyapi.Version) bool { return one.Version == wanted || wanted == "" && one.Shadow })
 	if chosen < 0 && wanted != "" || len(view.Log) == 0 {
 		return notFound(v)
 	}
@@ -44,7 +44,7 @@ func (c *console) policies(v visit) (_ http.Handler, err error) {
 	if view.Diff, err = c.diff(v, view); err != nil {
 		return nil, err
 	}
-	shadow, err := c.gate.ShadowReport(v.Context(), v.key, view.Name, view.Version)
+	shadow, err := c.app.Rollout.ShadowReport(v.Context(), v.key, view.Name, view.Version)
 	if err == nil && (shadow.Compared > 0 || view.Log[chosen].Shadow) {
 		view.Shadow = shadow
 	}
@@ -56,10 +56,10 @@ var diffTones = map[byte]string{'+': "added", '-': "removed", '@': "info"}
 func (c *console) diff(v visit, view policiesView) (lines []diffLine, err error) {
 	var text string
 	if view.From != "" {
-		text, err = c.gate.PolicyDiff(v.Context(), v.key, view.Name, view.From, view.Version)
+		text, err = c.app.Rollout.PolicyDiff(v.Context(), v.key, view.Name, view.From, view.Version)
 	} else {
-		var first rollout.Version
-		first, err = c.gate.PolicyVersion(v.Context(), v.key, view.Name, view.Version)
+		var first policyapi.Version
+		first, err = c.app.Rollout.PolicyVersion(v.Context(), v.key, view.Name, view.Version)
 		text = prompts.Diff(map[string][]byte{}, first.Files.Bytes())
 	}
 	skip := 0

@@ -6,7 +6,7 @@ import (
 
 	"gavel/prompts"
 	"gavel/verdicts"
-	"gavel/verdicts/rollout"
+	"gavel/verdicts/policyapi"
 )
 
 var effects = []prompts.Effect{
@@ -24,7 +24,7 @@ type queueView struct {
 	Previous, Next string
 	TakeNext       string
 	Effects        []prompts.Effect
-	Policies       []rollout.Status
+	Policies       []policyapi.Status
 	// Decided is the case that the analyst has just closed.
 	Decided *verdicts.Case
 }
@@ -45,16 +45,16 @@ func (c *console) queue(v visit) (http.Handler, error) {
 		return nil, badRequest(err)
 	}
 	query.Limit = 0
-	queue, err := c.gate.Cases(v.Context(), v.key, query)
+	queue, err := c.app.Review.Cases(v.Context(), v.key, query)
 	if err != nil {
 		return nil, err
 	}
 	view := newQueueView(query, queue)
-	if view.Policies, err = c.gate.Policies(v.Context(), v.key); err != nil {
+	if view.Policies, err = c.app.Rollout.Policies(v.Context(), v.key); err != nil {
 		return nil, err
 	}
 	if decided != "" {
-		if view.Decided, err = c.gate.CaseSummary(v.Context(), v.key, decided); err != nil {
+		if view.Decided, err = c.app.Review.CaseSummary(v.Context(), v.key, decided); err != nil {
 			return nil, err
 		}
 	}
@@ -87,7 +87,7 @@ func (c *console) takeNext(v visit) (http.Handler, error) {
 	if err != nil {
 		return nil, badRequest(err)
 	}
-	id, err := c.gate.ClaimNext(v.Context(), v.key, query)
+	id, err := c.app.Review.ClaimNext(v.Context(), v.key, query)
 	if id == "" {
 		query.Claim, query.Offset = verdicts.Unclaimed, 0
 		return seeOther(Path + "?" + query.Encode()), err

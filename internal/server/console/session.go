@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"gavel/internal/gate"
+	"gavel/internal/refusal"
 	"gavel/verdicts/ledger"
 )
 
@@ -20,13 +20,13 @@ const (
 	maxSignIn = 4 << 10
 )
 
-var errForged = gate.Errorf(http.StatusForbidden, "forbidden",
+var errForged = refusal.New(refusal.Forbidden, "forbidden",
 	"this request did not come from the page that signed in; allow scripts and site storage, then sign out and in again")
 
 // signedIn runs a handler for the holder of the request's session, and sends anyone else to sign in.
 func (c *console) signedIn(h handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		session, err := c.gate.Ledger().Read(r.Context()).Session(sessionHash(r))
+		session, err := c.app.Keys.Login(r.Context(), cookieOf(r))
 		if errors.Is(err, ledger.ErrNotFound) {
 			next := r.URL.RequestURI()
 			if r.Method != http.MethodGet {
@@ -51,9 +51,9 @@ func (c *console) signedIn(h handler) http.HandlerFunc {
 }
 
 // checkForm requires the token that the browser gave at sign-in. No page holds it, so a stolen cookie changes nothing.
-func checkForm(r *http.Request, session ledger.Session) error {
+func checkForm(r *http.Request, session ledger.Login) error {
 	if err := r.ParseForm(); err != nil {
-		return gate.Errorf(http.StatusBadRequest, "invalid_request", "the form is broken, or larger than %d MiB", maxForm>>20)
+		return refusal.Invalidf("the form is broken, or larger than %d MiB", maxForm>>20)
 	}
 	if token := r.PostForm.Get("csrf"); token == "" || ledger.Hash(token) != session.CSRF {
 		return errForged
@@ -64,16 +64,7 @@ func checkForm(r *http.Request, session ledger.Session) error {
 func (c *console) signIn(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxSignIn)
 	cookie := rand.Text()
-	key, err := c.gate.Authenticate(r.Context(), strings.TrimSpace(r.PostFormValue("key")))
-	if err == nil {
-		err = gate.RequireReviewer(key)
-	}
-	if err == nil {
-		session := ledger.Session{Key: key, CSRF: ledger.Hash(r.PostFormValue("csrf"))}
-		err = c.gate.Ledger().Write(r.Context(), func(tx *ledger.Tx) error {
-			return tx.AddSession(ledger.Hash(cookie), session, tx.Now.Add(sessionTTL))
-		})
-	}
+	err := c.app.Keys.SignIn(r.Context(), strings.TrimSpace(r.PostFormValue("key")), cookie, r.PostFormValue("csrf"), sessionTTL)
 	if err != nil {
 		page{template: "sign-in", Title: "Sign in"}.failing(r, err).ServeHTTP(w, r)
 		return
@@ -93,21 +84,19 @@ func localPage(next string) string {
 // signOut asks for no token, so that a browser which has lost its token can start again.
 func (c *console) signOut(w http.ResponseWriter, r *http.Request) {
 	reply := seeOther(Path + "sign-in")
-	if _, err := c.gate.Ledger().Read(r.Context()).Session(sessionHash(r)); !errors.Is(err, ledger.ErrNotFound) {
-		if err := c.gate.Ledger().Write(r.Context(), func(tx *ledger.Tx) error { return tx.EndSession(sessionHash(r)) }); err != nil {
-			reply = page{template: "problem", Title: "That did not work"}.failing(r, err)
-		}
+	if err := c.app.Keys.SignOut(r.Context(), cookieOf(r)); err != nil {
+		reply = page{template: "problem", Title: "That did not work"}.failing(r, err)
 	}
 	setCookie(w, r, "", -1)
 	reply.ServeHTTP(w, r)
 }
 
-func sessionHash(r *http.Request) string {
+func cookieOf(r *http.Request) string {
 	cookie, err := r.Cookie(cookieName)
 	if err != nil {
 		return ""
 	}
-	return ledger.Hash(cookie.Value)
+	return cookie.Value
 }
 
 func setCookie(w http.ResponseWriter, r *http.Request, value string, seconds int) {

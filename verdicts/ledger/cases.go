@@ -33,8 +33,8 @@ func (r Reader) CaseSummary(tenant, id string) (*verdicts.Case, error) {
 	return scanCase(r.Row(selectCases+`WHERE v.id = $1 AND v.tenant = $2`, storable(id), tenant))
 }
 
-// Queue returns a page of the open cases of a key's tenant.
-func (r Reader) Queue(key Key, q verdicts.QueueQuery) (queue verdicts.Queue, err error) {
+// OpenCases returns a page of the open cases of a key's tenant.
+func (r Reader) OpenCases(key Key, q verdicts.QueueQuery) (queue verdicts.Queue, err error) {
 	var f filter
 	now := f.arg(Millis(time.Now()))
 	f.and("outcome = '' AND expires_at > " + now)

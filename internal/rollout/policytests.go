@@ -1,10 +1,9 @@
-package eval
+package rollout
 
 import (
 	"cmp"
 	"context"
 	"encoding/json/v2"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,10 +11,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"gavel/internal/access"
+	"gavel/internal/refusal"
 	"gavel/judge/prefilter"
 	"gavel/prompts"
 	"gavel/verdicts"
-	"gavel/verdicts/rollout"
+	"gavel/verdicts/ledger"
+	"gavel/verdicts/policyapi"
 )
 
 const (
@@ -31,23 +33,35 @@ type Engine interface {
 	Alarms(ctx context.Context, text string) (alarms []string, screened bool, err error)
 }
 
-// ErrNoTests says that a policy has no tests, which is a failure.
-var ErrNoTests = errors.New(`the policy has no tests, so nothing shows that it works: add a file to tests/, as "gavel policy init" does`)
+var errNoTests = refusal.New(refusal.Unprocessable, "no_tests",
+	`the policy has no tests, so nothing shows that it works: add a file to tests/, as "gavel policy init" does`)
+
+// Test compiles a policy's files and runs its tests.
+func (s *Service) Test(ctx context.Context, key ledger.Key, files policyapi.Files) (policyapi.TestReport, error) {
+	if err := access.Require(key, ledger.Owner); err != nil {
+		return policyapi.TestReport{}, err
+	}
+	policy, err := Compile(files)
+	if err != nil {
+		return policyapi.TestReport{}, err
+	}
+	return TestPolicy(ctx, s.engine, policy)
+}
 
 // TestPolicy runs a policy's tests on the production cascade, and screens its tools' definitions.
-func TestPolicy(ctx context.Context, engine Engine, policy *prompts.Policy) (report rollout.TestReport, err error) {
+func TestPolicy(ctx context.Context, engine Engine, policy *prompts.Policy) (report policyapi.TestReport, err error) {
 	if len(policy.Tests) == 0 {
-		return report, ErrNoTests
+		return report, errNoTests
 	}
 	// Tests give the same result on a machine that lacks the real secrets.
 	tested := *policy
 	if len(policy.Secrets)+len(policy.MissingSecrets) > 0 {
 		tested.Secrets, tested.MissingSecrets = append([]string{prompts.TestSecret}, policy.Secrets...), nil
 	}
-	report.Tests = make([]rollout.TestResult, len(policy.Tests))
+	report.Tests = make([]policyapi.TestResult, len(policy.Tests))
 	err = inParallel(ctx, len(policy.Tests), func(ctx context.Context, i int) error {
 		test := policy.Tests[i]
-		report.Tests[i] = rollout.TestResult{Name: test.Name, Where: test.Position.String(), Failure: runTest(ctx, engine, &tested, test)}
+		report.Tests[i] = policyapi.TestResult{Name: test.Name, Where: test.Position.String(), Failure: runTest(ctx, engine, &tested, test)}
 		return nil
 	})
 	if err != nil {
@@ -101,7 +115,7 @@ func runTest(ctx context.Context, engine Engine, policy *prompts.Policy, test pr
 }
 
 // screenTools scores all that each definition says to the agent, its schema's descriptions included.
-func screenTools(ctx context.Context, engine Engine, policy *prompts.Policy) (alarms []rollout.Alarm, screened bool, err error) {
+func screenTools(ctx context.Context, engine Engine, policy *prompts.Policy) (alarms []policyapi.Alarm, screened bool, err error) {
 	screened = true
 	for _, definition := range policy.Definitions() {
 		if tool, _ := policy.Tool(definition.Name); tool.Reviewed {
@@ -113,10 +127,10 @@ func screenTools(ctx context.Context, engine Engine, policy *prompts.Policy) (al
 		}
 		var passages []string
 		if passages, screened, err = engine.Alarms(ctx, string(text)); err != nil {
-			return nil, false, fmt.Errorf("the detector could not screen the tools: %w", err)
+			return nil, false, refusal.New(refusal.Unavailable, "unavailable", "the detector could not screen the tools: %v", err)
 		}
 		if len(passages) > 0 {
-			alarms = append(alarms, rollout.Alarm{Tool: definition.Name, Digest: definition.Digest(), Passage: passages[0]})
+			alarms = append(alarms, policyapi.Alarm{Tool: definition.Name, Digest: definition.Digest(), Passage: passages[0]})
 		}
 	}
 	return alarms, screened, nil

@@ -1,5 +1,5 @@
-// Package rollout holds, as plain data, what the gate, the API and its client say about versions of policies.
-package rollout
+// Package policyapi holds, as plain data, what the API and its client exchange about policies: versions, tests, replays and captures.
+package policyapi
 
 import (
 	"cmp"

@@ -1,11 +1,12 @@
-package gate
+package review
 
 import (
 	"context"
 	"errors"
-	"net/http"
 	"time"
 
+	"gavel/internal/access"
+	"gavel/internal/refusal"
 	"gavel/judge/prefilter"
 	"gavel/judge/provenance"
 	"gavel/proposals"
@@ -17,50 +18,47 @@ import (
 // long one hides a case whose analyst has gone home.
 const ClaimTTL = 15 * time.Minute
 
-// RequireReviewer refuses a key that may not read cases and the audit log.
-func RequireReviewer(key ledger.Key) error { return Require(key, ledger.Analyst, ledger.Owner) }
-
 // Cases returns a page of the open cases, the most urgent first.
-func (g *Gate) Cases(ctx context.Context, key ledger.Key, q verdicts.QueueQuery) (verdicts.Queue, error) {
-	if err := RequireReviewer(key); err != nil {
+func (s *Service) Cases(ctx context.Context, key ledger.Key, q verdicts.QueueQuery) (verdicts.Queue, error) {
+	if err := access.RequireReviewer(key); err != nil {
 		return verdicts.Queue{}, err
 	}
-	return g.ledger.Read(ctx).Queue(key, q)
+	return s.ledger.Read(ctx).OpenCases(key, q)
 }
 
 // CaseSummary returns any verdict of the key's tenant, without its raw text.
-func (g *Gate) CaseSummary(ctx context.Context, key ledger.Key, id string) (*verdicts.Case, error) {
-	return summarise(g.ledger.Read(ctx), key, id)
+func (s *Service) CaseSummary(ctx context.Context, key ledger.Key, id string) (*verdicts.Case, error) {
+	return summarise(s.ledger.Read(ctx), key, id)
 }
 
 func summarise(r ledger.Reader, key ledger.Key, id string) (*verdicts.Case, error) {
-	if err := RequireReviewer(key); err != nil {
+	if err := access.RequireReviewer(key); err != nil {
 		return nil, err
 	}
 	c, err := r.CaseSummary(key.Tenant, id)
-	if missing(err) {
-		return nil, Errorf(http.StatusNotFound, "not_found", "there is no case %.80q", id)
+	if errors.Is(err, ledger.ErrNotFound) {
+		return nil, refusal.New(refusal.NotFound, "not_found", "there is no case %.80q", id)
 	}
 	return c, err
 }
 
 // Case is CaseSummary with the proposal and the judge's note, while the review is open. Each segment bears the trust
 // that the policy gave it, which need not be what the pipeline claimed.
-func (g *Gate) Case(ctx context.Context, key ledger.Key, id string) (*verdicts.Case, error) {
-	c, err := g.CaseSummary(ctx, key, id)
+func (s *Service) Case(ctx context.Context, key ledger.Key, id string) (*verdicts.Case, error) {
+	c, err := s.CaseSummary(ctx, key, id)
 	if err != nil || !c.Open() {
 		return c, err
 	}
-	policy, err := g.Policy(ctx, key.Tenant, c.Verdict.Policy.Name, c.Verdict.Policy.Version)
+	policy, err := s.policies.Policy(ctx, key.Tenant, c.Verdict.Policy.Name, c.Verdict.Policy.Version)
 	if err != nil {
 		return nil, err
 	}
-	held, err := g.HeldCase(ctx, key, id, "review")
+	held, err := s.ledger.ReadSnapshot(ctx, key, id, "review")
 	if err != nil {
 		return nil, err
 	}
 	if held == nil { // It has just closed.
-		return g.CaseSummary(ctx, key, id)
+		return s.CaseSummary(ctx, key, id)
 	}
 	sources, _ := prefilter.Sources(policy, held.Proposal.Context)
 	for _, source := range sources {
@@ -76,13 +74,13 @@ func (g *Gate) Case(ctx context.Context, key ledger.Key, id string) (*verdicts.C
 }
 
 // ClaimCase tells other analysts that the key's holder is working on a case. Claiming it again extends the claim.
-func (g *Gate) ClaimCase(ctx context.Context, key ledger.Key, id string) error {
-	return g.ledger.Write(ctx, func(tx *ledger.Tx) error { return setClaim(tx, key, id, tx.Now.Add(ClaimTTL)) })
+func (s *Service) ClaimCase(ctx context.Context, key ledger.Key, id string) error {
+	return s.ledger.Write(ctx, func(tx *ledger.Tx) error { return setClaim(tx, key, id, tx.Now.Add(ClaimTTL)) })
 }
 
 // ReleaseCase ends the key's claim on a case.
-func (g *Gate) ReleaseCase(ctx context.Context, key ledger.Key, id string) error {
-	return g.ledger.Write(ctx, func(tx *ledger.Tx) error { return setClaim(tx, key, id, time.Time{}) })
+func (s *Service) ReleaseCase(ctx context.Context, key ledger.Key, id string) error {
+	return s.ledger.Write(ctx, func(tx *ledger.Tx) error { return setClaim(tx, key, id, time.Time{}) })
 }
 
 func setClaim(tx *ledger.Tx, key ledger.Key, id string, until time.Time) error {
@@ -91,24 +89,24 @@ func setClaim(tx *ledger.Tx, key ledger.Key, id string, until time.Time) error {
 	case err != nil:
 		return err
 	case !c.Open():
-		return conflict("not_open", "the case is not waiting for a review")
+		return refusal.Conflictf("not_open", "the case is not waiting for a review")
 	case c.ClaimedBy.KeyID != "" && c.ClaimedBy.KeyID != key.ID:
-		return conflict("already_claimed", "%s has claimed this case until %s", c.ClaimedBy, c.ClaimedUntil.Format("15:04 MST"))
+		return refusal.Conflictf("already_claimed", "%s has claimed this case until %s", c.ClaimedBy, c.ClaimedUntil.Format("15:04 MST"))
 	}
 	return tx.SetClaim(id, key.ID, until)
 }
 
 // ClaimNext claims the most urgent of the unclaimed cases that a query selects. It returns no id if there is none.
-func (g *Gate) ClaimNext(ctx context.Context, key ledger.Key, q verdicts.QueueQuery) (id string, err error) {
+func (s *Service) ClaimNext(ctx context.Context, key ledger.Key, q verdicts.QueueQuery) (id string, err error) {
 	q.Claim, q.Offset, q.Limit = verdicts.Unclaimed, 0, 1
 	for {
-		queue, err := g.Cases(ctx, key, q)
+		queue, err := s.Cases(ctx, key, q)
 		if err != nil || len(queue.Cases) == 0 {
 			return "", err
 		}
 		id = queue.Cases[0].Verdict.ID
-		err = g.ClaimCase(ctx, key, id)
-		if refusal, ok := errors.AsType[*Error](err); !ok || refusal.Status != http.StatusConflict {
+		err = s.ClaimCase(ctx, key, id)
+		if !refusal.Is(err, refusal.Conflict) {
 			return id, err
 		}
 	}

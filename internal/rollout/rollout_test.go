@@ -1,20 +1,20 @@
-package gate_test
+package rollout_test
 
 import (
-	"errors"
 	"testing"
 	"time"
 
-	"gavel/internal/gate"
+	"gavel/internal/app"
+	"gavel/internal/app/apptest"
+	"gavel/internal/rollout"
 	"gavel/internal/testenv"
-	"gavel/judge"
 	"gavel/prompts"
 	"gavel/verdicts"
 	"gavel/verdicts/ledger"
-	"gavel/verdicts/rollout"
+	"gavel/verdicts/policyapi"
 )
 
-// laxer approves the tool that fixturePolicy holds for an analyst, and blocks its read.
+// laxer approves the tool that served holds for an analyst, and blocks its read.
 const laxer = `name: shop
 tools:
   read: {effect: read, action: block, schema: {additionalProperties: true}}
@@ -23,7 +23,7 @@ tools:
 
 func (f *fixture) push(owner ledger.Key, text string) string {
 	f.t.Helper()
-	pushed, err := f.PushPolicy(f.t.Context(), owner, rollout.Push{Files: rollout.Files{prompts.PolicyFile: text}}, func(*prompts.Policy) error { return nil })
+	pushed, err := f.PushPolicy(f.t.Context(), owner, policyapi.Push{Files: policyapi.Files{prompts.PolicyFile: text, "tests/a.yaml": apptest.PassingTest}})
 	f.must(err)
 	return pushed.Version
 }
@@ -31,15 +31,15 @@ func (f *fixture) push(owner ledger.Key, text string) string {
 func TestShadowActivateAndRollBack(t *testing.T) {
 	t.Parallel()
 	testenv.Ledgers(t, func(t *testing.T, l *ledger.Ledger) {
-		f := newFixture(t, gate.Config{Ledger: l, Judge: &judge.Cascade{}})
+		f := newFixture(t, app.Config{Ledger: l})
 		ctx, owner := f.t.Context(), f.key(ledger.Key{Role: ledger.Owner})
 		version := f.push(owner, laxer)
 		_, err := f.ShadowPolicy(ctx, owner, "shop", version[:6])
 		f.must(err)
-		f.expect(verdicts.Escalate, propose("", call("held", 1)))
-		served := f.expect(verdicts.Approved, propose("", call("read", 1))).Policy.Version
-		var report *rollout.Comparison
-		f.eventually("two shadow rulings", func() bool {
+		f.expect(verdicts.Escalate, "held", 1)
+		first := f.expect(verdicts.Approved, "read", 1).Policy.Version
+		var report *policyapi.Comparison
+		apptest.Eventually(t, "two shadow rulings", func() bool {
 			report, err = f.ShadowReport(ctx, f.analyst, "shop", "")
 			return err == nil && report.Compared == 2
 		})
@@ -49,20 +49,20 @@ func TestShadowActivateAndRollBack(t *testing.T) {
 
 		_, err = f.ActivatePolicy(ctx, owner, "shop", "shadow")
 		f.must(err)
-		f.expect(verdicts.Blocked, propose("", call("read", 1)))
+		f.expect(verdicts.Blocked, "read", 1)
 		stranger := f.key(ledger.Key{Role: ledger.Pipeline, Tenant: "other"})
-		if v, err := f.try(stranger, propose("", call("read", 1))); err != nil || v.Policy.Version != served {
+		if v, err := f.try(stranger, "read", 1); err != nil || v.Policy.Version != first {
 			f.t.Errorf("another tenant got %+v, %v", v, err)
 		}
 
-		if undone := together(4, func(int) bool { _, err := f.RollBackPolicy(ctx, owner, "shop"); return err == nil }); undone != 1 {
+		if undone := apptest.Together(4, func(int) bool { _, err := f.RollBackPolicy(ctx, owner, "shop"); return err == nil }); undone != 1 {
 			f.t.Errorf("%d of the simultaneous rollbacks took effect", undone)
 		}
-		f.expect(verdicts.Approved, propose("", call("read", 1)))
+		f.expect(verdicts.Approved, "read", 1)
 		if log, err := f.PolicyLog(ctx, owner, "shop"); err != nil || len(log) != 2 {
 			f.t.Errorf("log %+v, %v", log, err)
 		}
-		if events := f.count("audit WHERE kind IN ('policy.push', 'policy.shadow', 'policy.activate', 'policy.rollback')"); events != 4 {
+		if events := f.app.Count(f.t, "audit WHERE kind IN ('policy.push', 'policy.shadow', 'policy.activate', 'policy.rollback')"); events != 4 {
 			f.t.Errorf("%d audit events", events)
 		}
 	})
@@ -70,33 +70,35 @@ func TestShadowActivateAndRollBack(t *testing.T) {
 
 func TestAnUnfitPolicyChangesNothing(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, gate.Config{})
-	owner, unfit := f.key(ledger.Key{Role: ledger.Owner}), errors.New("unfit")
-	stored := f.count("policy_versions")
+	f := newFixture(t, app.Config{})
+	owner := f.key(ledger.Key{Role: ledger.Owner})
+	stored := f.app.Count(f.t, "policy_versions")
 	for _, text := range []string{laxer, "name: shop\nrules: 3"} {
-		push := rollout.Push{Files: rollout.Files{prompts.PolicyFile: text}}
-		if _, err := f.PushPolicy(t.Context(), owner, push, func(*prompts.Policy) error { return unfit }); err == nil || f.count("policy_versions") != stored {
+		push := policyapi.Push{Files: policyapi.Files{prompts.PolicyFile: text}}
+		if _, err := f.PushPolicy(t.Context(), owner, push); err == nil || f.app.Count(f.t, "policy_versions") != stored {
 			t.Errorf("%q was stored: %v", text, err)
 		}
 	}
 	_, err := f.ActivatePolicy(t.Context(), owner, "shop", f.push(owner, laxer+"secrets: [GAVEL_TEST_NEVER_SET]"))
-	f.refused(err, "secret_unset")
-	f.expect(verdicts.Approved, propose("", call("read", 1)))
+	apptest.Refused(t, err, "secret_unset")
+	f.expect(verdicts.Approved, "read", 1)
 }
 
 func TestEveryReadOfCaptureIsLogged(t *testing.T) {
-	inEachEngine(t, gate.Limits{}, func(f *fixture) {
+	t.Parallel()
+	testenv.Ledgers(t, func(t *testing.T, l *ledger.Ledger) {
+		f := newFixture(t, app.Config{Ledger: l})
 		ctx, owner := f.t.Context(), f.key(ledger.Key{Role: ledger.Owner})
 		_, err := f.SetCapture(ctx, owner, time.Hour, time.Hour)
 		f.must(err)
 		const calls = 101 // one more than a page
 		var id string
 		for i := range calls {
-			id = f.expect(verdicts.Approved, propose("", call("read", i))).ID
+			id = f.expect(verdicts.Approved, "read", i).ID
 		}
 		seen, pages, candidate := map[string]bool{}, 0, f.compile(laxer)
 		for after := ""; pages == 0 || after != ""; pages++ {
-			var page []gate.Captured
+			var page []rollout.Captured
 			page, after, err = f.CapturedCases(ctx, owner, candidate, after)
 			f.must(err)
 			for _, captured := range page {
@@ -107,16 +109,16 @@ func TestEveryReadOfCaptureIsLogged(t *testing.T) {
 		f.must(err)
 		_, err = f.SaveTest(ctx, f.analyst, id, "")
 		f.must(err)
-		if reads := f.count("audit WHERE kind = 'capture.read'"); len(seen) != calls || reads != 4 {
+		if reads := f.app.Count(f.t, "audit WHERE kind = 'capture.read'"); len(seen) != calls || reads != 4 {
 			f.t.Errorf("%d cases in %d pages, and %d logged reads", len(seen), pages, reads)
 		}
 
 		stranger := f.key(ledger.Key{Role: ledger.Owner, Tenant: "other"})
 		_, _, err = f.CapturedCases(ctx, stranger, candidate, "")
-		f.refused(err, "not_captured")
+		apptest.Refused(t, err, "not_captured")
 		_, err = f.Explain(ctx, stranger, id)
-		f.refused(err, "not_found")
+		apptest.Refused(t, err, "not_found")
 		_, err = f.Explain(ctx, f.pipeline, id)
-		f.refused(err, "forbidden")
+		apptest.Refused(t, err, "forbidden")
 	})
 }

@@ -1,4 +1,5 @@
-package gate
+// Package fresh caches for a moment what every request reads and few change.
+package fresh
 
 import (
 	"sync"
@@ -8,14 +9,15 @@ import (
 // Staleness is the longest that any process goes on using a key, a policy pointer or a capture setting that has changed.
 const Staleness = 250 * time.Millisecond
 
-// fresh caches what every request reads and few change. It loads on demand, so an idle process does not poll.
-type fresh[T any] struct {
+// Value is one cached value. It loads on demand, so an idle process does not poll.
+type Value[T any] struct {
 	mu     sync.Mutex
 	value  T
 	loaded time.Time
 }
 
-func (f *fresh[T]) get(load func() (T, error)) (T, error) {
+// Get returns the value, and loads it first if it is older than Staleness.
+func (f *Value[T]) Get(load func() (T, error)) (T, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if now := time.Now(); now.Sub(f.loaded) >= Staleness {
@@ -28,7 +30,8 @@ func (f *fresh[T]) get(load func() (T, error)) (T, error) {
 	return f.value, nil
 }
 
-func (f *fresh[T]) forget() {
+// Forget makes the next Get load.
+func (f *Value[T]) Forget() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.loaded = time.Time{}

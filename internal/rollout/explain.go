@@ -1,57 +1,60 @@
-package gate
+package rollout
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
 
+	"gavel/internal/access"
+	"gavel/internal/gate"
+	"gavel/internal/refusal"
 	"gavel/judge"
 	"gavel/prompts"
 	"gavel/verdicts"
 	"gavel/verdicts/ledger"
-	"gavel/verdicts/rollout"
+	"gavel/verdicts/policyapi"
 )
 
 // Explain returns all that the ledger knows of how a verdict came about.
-func (g *Gate) Explain(ctx context.Context, key ledger.Key, id string) (*rollout.Explanation, error) {
-	record, policy, held, err := g.recall(ctx, key, id, "explain")
+func (s *Service) Explain(ctx context.Context, key ledger.Key, id string) (*policyapi.Explanation, error) {
+	record, policy, held, err := s.recall(ctx, key, id, "explain")
 	if err != nil {
 		return nil, err
 	}
-	e := &rollout.Explanation{Verdict: record.Verdict, Evidence: record.Evidence, Rules: ruleTexts(policy, record.Evidence), Held: held != nil}
+	e := &policyapi.Explanation{Verdict: record.Verdict, Evidence: record.Evidence, Rules: ruleTexts(policy, record.Evidence), Held: held != nil}
 	if held == nil {
 		return e, nil
 	}
 	e.Note = held.Note
 	if record.Stage == verdicts.StageJudge || record.Stage == verdicts.StageFallback {
 		// A case that was too large for the judge has no prompt, and the verdict's reason says so.
-		if request, err := judge.Prompt(Restore(held, policy, record.AdmittedAt), record.Evidence.Findings); err == nil {
-			e.Prompt = &rollout.Prompt{System: request.System, User: request.User}
+		if request, err := judge.Prompt(gate.Restore(held, policy, record.AdmittedAt), record.Evidence.Findings); err == nil {
+			e.Prompt = &policyapi.Prompt{System: request.System, User: request.User}
 		}
 	}
 	return e, nil
 }
 
 // recall returns a verdict's record, the policy that gave it, and its case if that is held.
-func (g *Gate) recall(ctx context.Context, key ledger.Key, id, purpose string) (*ledger.Record, *prompts.Policy, *ledger.Case, error) {
-	if err := requireReader(key); err != nil {
+func (s *Service) recall(ctx context.Context, key ledger.Key, id, purpose string) (*ledger.Record, *prompts.Policy, *ledger.Snapshot, error) {
+	if err := access.RequireReviewer(key); err != nil {
 		return nil, nil, nil, err
 	}
-	record, err := g.ledger.Read(ctx).Record(key.Tenant, id)
-	if missing(err) {
-		err = Errorf(http.StatusNotFound, "not_found", "no verdict has that id; an open proposal has none yet")
+	record, err := s.ledger.Read(ctx).Record(key.Tenant, id)
+	if errors.Is(err, ledger.ErrNotFound) {
+		err = refusal.New(refusal.NotFound, "not_found", "no verdict has that id; an open proposal has none yet")
 	}
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	policy, err := g.Policy(ctx, key.Tenant, record.Policy.Name, record.Policy.Version)
+	policy, err := s.policies.Policy(ctx, key.Tenant, record.Policy.Name, record.Policy.Version)
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	held, err := g.HeldCase(ctx, key, id, purpose)
+	held, err := s.ledger.ReadSnapshot(ctx, key, id, purpose)
 	return record, policy, held, err
 }
 

@@ -5,15 +5,15 @@ import "time"
 // EventSignIn is the kind of audit event for a sign-in to the console.
 const EventSignIn = "key.sign_in"
 
-// Session is a signed-in browser.
-type Session struct {
+// Login is a signed-in browser.
+type Login struct {
 	Key Key
 	// CSRF is the Hash of the token that must come with each change.
 	CSRF string
 }
 
-// AddSession stores a session under the Hash of its cookie, and drops those that have ended.
-func (tx *Tx) AddSession(hash string, s Session, until time.Time) error {
+// AddLogin stores a login under the Hash of its cookie, and drops those that have ended.
+func (tx *Tx) AddLogin(hash string, s Login, until time.Time) error {
 	if err := tx.do(`DELETE FROM sessions WHERE expires_at <= $1`, Millis(tx.Now)); err != nil {
 		return err
 	}
@@ -23,8 +23,8 @@ func (tx *Tx) AddSession(hash string, s Session, until time.Time) error {
 	return tx.Audit(s.Key.Tenant, EventSignIn, s.Key.ID, s.Key.ID, map[string]Role{"role": s.Key.Role})
 }
 
-// Session returns a session that has not ended and whose key has not been revoked.
-func (r Reader) Session(hash string) (s Session, err error) {
+// Login returns a login that has not ended and whose key has not been revoked.
+func (r Reader) Login(hash string) (s Login, err error) {
 	err = r.Row(`SELECT s.key_id, s.csrf FROM sessions s JOIN keys k ON k.id = s.key_id
 		WHERE s.hash = $1 AND s.expires_at > $2 AND k.revoked_at = 0`, hash, Millis(time.Now())).Scan(&s.Key.ID, &s.CSRF)
 	if err == nil {
@@ -33,7 +33,7 @@ func (r Reader) Session(hash string) (s Session, err error) {
 	return s, err
 }
 
-// EndSession signs a browser out.
-func (tx *Tx) EndSession(hash string) error {
+// EndLogin signs a browser out.
+func (tx *Tx) EndLogin(hash string) error {
 	return tx.do(`DELETE FROM sessions WHERE hash = $1`, hash)
 }

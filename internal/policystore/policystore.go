@@ -1,16 +1,58 @@
-package gate
+// Package policystore serves the policies in the ledger, compiled, and says which version is in effect for whom.
+package policystore
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"gavel/internal/fresh"
+	"gavel/internal/refusal"
 	"gavel/prompts"
 	"gavel/verdicts/ledger"
 )
+
+// Store is safe for concurrent use.
+type Store struct {
+	ledger   *ledger.Ledger
+	served   string
+	settings fresh.Value[*settings]
+	compiled *lru.Cache[versionKey, *prompts.Policy]
+}
+
+// Open stores the served and built-in policies in the ledger, where workers read them. The served one is the policy
+// of keys that name none, and is nil in a process that only works.
+func Open(ctx context.Context, l *ledger.Ledger, served *prompts.Policy) (*Store, error) {
+	compiled, err := lru.New[versionKey, *prompts.Policy](256)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{ledger: l, compiled: compiled}
+	if served != nil {
+		s.served = served.Name
+		if err := s.offer(ctx, served); err != nil {
+			return nil, fmt.Errorf("store the policy: %w", err)
+		}
+	}
+	return s, nil
+}
+
+// Served returns the name of the served policy, or "" in a process that only works.
+func (s *Store) Served() string { return s.served }
+
+// Capture returns a tenant's capture setting.
+func (s *Store) Capture(ctx context.Context, tenant string) (ledger.Capture, error) {
+	current, err := s.current(ctx)
+	if err != nil {
+		return ledger.Capture{}, err
+	}
+	return current.captures[tenant], nil
+}
 
 // settings is one consistent view of what owners can switch while Gavel runs.
 type settings struct {
@@ -20,27 +62,27 @@ type settings struct {
 
 type versionKey struct{ tenant, name, version string }
 
-// Refresh makes this process see a change to a pointer or a capture setting at once. Others see it within Staleness.
-func (g *Gate) Refresh() { g.settings.forget() }
+// Refresh makes this process see a change to a pointer or a capture setting at once. Others see it within fresh.Staleness.
+func (s *Store) Refresh() { s.settings.Forget() }
 
-func (g *Gate) current(ctx context.Context) (*settings, error) {
-	return g.settings.get(func() (*settings, error) {
-		pointers, err := g.ledger.Read(ctx).Pointers()
+func (s *Store) current(ctx context.Context) (*settings, error) {
+	return s.settings.Get(func() (*settings, error) {
+		pointers, err := s.ledger.Read(ctx).Pointers()
 		if err != nil {
 			return nil, err
 		}
-		captures, err := g.ledger.Read(ctx).Captures()
+		captures, err := s.ledger.Read(ctx).Captures()
 		if err != nil {
 			return nil, err
 		}
-		s := &settings{map[[2]string]ledger.Pointer{}, map[string]ledger.Capture{}}
+		loaded := &settings{map[[2]string]ledger.Pointer{}, map[string]ledger.Capture{}}
 		for _, p := range pointers {
-			s.pointers[[2]string{p.Tenant, p.Name}] = p
+			loaded.pointers[[2]string{p.Tenant, p.Name}] = p
 		}
 		for _, c := range captures {
-			s.captures[c.Tenant] = c
+			loaded.captures[c.Tenant] = c
 		}
-		return s, nil
+		return loaded, nil
 	})
 }
 
@@ -49,31 +91,22 @@ func (s *settings) pointer(tenant, name string) (ledger.Pointer, error) {
 	p.Tenant, p.Name = tenant, name
 	p.Active = cmp.Or(p.Active, s.pointers[[2]string{ledger.Everyone, name}].Active)
 	if p.Active == "" {
-		return p, Errorf(http.StatusBadRequest, "unknown_policy",
+		return p, refusal.New(refusal.Invalid, "unknown_policy",
 			`unknown policy %q: none by that name is served, built in or activated; see "gavel policy list"`, name)
 	}
 	return p, nil
 }
 
-// Pointer returns the versions of a policy that are in effect for a tenant.
-func (g *Gate) Pointer(ctx context.Context, tenant, name string) (ledger.Pointer, error) {
-	s, err := g.current(ctx)
-	if err != nil {
-		return ledger.Pointer{}, err
-	}
-	return s.pointer(tenant, name)
-}
-
 // Policy returns a stored version that the tenant may read, compiled.
-func (g *Gate) Policy(ctx context.Context, tenant, name, version string) (*prompts.Policy, error) {
+func (s *Store) Policy(ctx context.Context, tenant, name, version string) (*prompts.Policy, error) {
 	for _, owner := range []string{ledger.Everyone, tenant} {
-		if policy, ok := g.compiled.Get(versionKey{owner, name, version}); ok {
+		if policy, ok := s.compiled.Get(versionKey{owner, name, version}); ok {
 			return policy, nil
 		}
 	}
-	stored, err := g.ledger.Read(ctx).PolicyVersion(tenant, name, version)
-	if missing(err) {
-		return nil, Errorf(http.StatusBadRequest, "unknown_policy", `the policy %q has no version %q; see "gavel policy log"`, name, version)
+	stored, err := s.ledger.Read(ctx).PolicyVersion(tenant, name, version)
+	if errors.Is(err, ledger.ErrNotFound) {
+		return nil, refusal.New(refusal.Invalid, "unknown_policy", `the policy %q has no version %q; see "gavel policy log"`, name, version)
 	}
 	if err != nil {
 		return nil, err
@@ -83,22 +116,26 @@ func (g *Gate) Policy(ctx context.Context, tenant, name, version string) (*promp
 		return nil, fmt.Errorf("compile the stored policy %s@%s: %w", name, version, err)
 	}
 	policy.Name, policy.Version = name, version
-	g.compiled.Add(versionKey{stored.Tenant, name, version}, policy)
+	s.compiled.Add(versionKey{stored.Tenant, name, version}, policy)
 	return policy, nil
 }
 
-// choose returns the policy that a reference ("", "name" or "name@version") means to a key, if the key may use it,
+// Choose returns the policy that a reference ("", "name" or "name@version") means to a key, if the key may use it,
 // and the version that shadows it, if any.
-func (g *Gate) choose(ctx context.Context, s *settings, key ledger.Key, reference string) (*prompts.Policy, string, error) {
+func (s *Store) Choose(ctx context.Context, key ledger.Key, reference string) (*prompts.Policy, string, error) {
+	current, err := s.current(ctx)
+	if err != nil {
+		return nil, "", err
+	}
 	allowed := key.Policies
 	if len(allowed) == 0 {
-		allowed = []string{g.served}
+		allowed = []string{s.served}
 	}
 	name, version, _ := strings.Cut(cmp.Or(reference, strings.TrimSuffix(allowed[0], "@*")), "@")
 	if reference == "" && name == "*" {
-		name = g.served
+		name = s.served
 	}
-	pointer, err := s.pointer(key.Tenant, name)
+	pointer, err := current.pointer(key.Tenant, name)
 	if err != nil && version == "" {
 		return nil, "", err
 	}
@@ -107,11 +144,11 @@ func (g *Gate) choose(ctx context.Context, s *settings, key ledger.Key, referenc
 	}
 	version = cmp.Or(version, pointer.Active)
 	if !slices.ContainsFunc(allowed, func(entry string) bool { return grants(entry, pointer, version) }) {
-		return nil, "", Errorf(http.StatusForbidden, "policy_not_allowed",
+		return nil, "", refusal.New(refusal.Forbidden, "policy_not_allowed",
 			`this key may not use the policy %q; it may use %s, and "gavel key create --policy" makes one for others`,
 			reference, strings.Join(allowed, ", "))
 	}
-	policy, err := g.Policy(ctx, key.Tenant, name, version)
+	policy, err := s.Policy(ctx, key.Tenant, name, version)
 	return policy, pointer.Shadow, err
 }
 
@@ -132,7 +169,7 @@ func pinned(allowed []string, name string) string {
 }
 
 // offer stores the served policy and the built-in ones for every tenant. An owner's own pointer outranks these.
-func (g *Gate) offer(ctx context.Context, served *prompts.Policy) error {
+func (s *Store) offer(ctx context.Context, served *prompts.Policy) error {
 	policies := []*prompts.Policy{served}
 	for _, name := range prompts.Builtins() {
 		if name == served.Name {
@@ -144,9 +181,9 @@ func (g *Gate) offer(ctx context.Context, served *prompts.Policy) error {
 		}
 		policies = append(policies, policy)
 	}
-	return g.ledger.Write(ctx, func(tx *ledger.Tx) error {
+	return s.ledger.Write(ctx, func(tx *ledger.Tx) error {
 		for _, p := range policies {
-			g.compiled.Add(versionKey{ledger.Everyone, p.Name, p.Version}, p)
+			s.compiled.Add(versionKey{ledger.Everyone, p.Name, p.Version}, p)
 			_, err := tx.AddPolicyVersion(ledger.PolicyVersion{Name: p.Name, Version: p.Version, Files: p.Files, Author: "gavel serve"})
 			if err != nil {
 				return err

@@ -1,4 +1,4 @@
-package gate
+package review
 
 import (
 	"context"
@@ -8,15 +8,15 @@ import (
 )
 
 // lastingNote returns an analyst's note without what it copies from the case, whose text must not outlast the review.
-func (g *Gate) lastingNote(ctx context.Context, r *ledger.Record, note string) (string, error) {
+func (s *Service) lastingNote(ctx context.Context, r *ledger.Record, note string) (string, error) {
 	if note == "" {
 		return "", nil
 	}
-	policy, err := g.Policy(ctx, r.Tenant, r.Policy.Name, r.Policy.Version)
+	policy, err := s.policies.Policy(ctx, r.Tenant, r.Policy.Name, r.Policy.Version)
 	if err != nil {
 		return "", err
 	}
-	held, err := g.ledger.Read(ctx).Case(r.Tenant, r.ID)
+	held, err := s.ledger.Read(ctx).Snapshot(r.Tenant, r.ID)
 	if err != nil {
 		return "", err
 	}

@@ -1,0 +1,91 @@
+package review
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"gavel/internal/access"
+	"gavel/internal/gate"
+	"gavel/internal/refusal"
+	"gavel/judge/prefilter"
+	"gavel/prompts"
+	"gavel/verdicts"
+	"gavel/verdicts/ledger"
+)
+
+// MaxNote bounds an analyst's note, in bytes.
+const MaxNote = 8 << 10
+
+// Decide closes a case. The first decision wins.
+func (s *Service) Decide(ctx context.Context, key ledger.Key, id string, review verdicts.Review) (*verdicts.Verdict, error) {
+	if err := access.RequireReviewer(key); err != nil {
+		return nil, err
+	}
+	if err := normaliseReview(&review); err != nil {
+		return nil, err
+	}
+	return s.gate.Resolve(ctx, key, id, review.Digest, func(r *ledger.Record) (closing gate.Closing, err error) {
+		closing.Resolution = verdicts.Resolution{Decision: review.Decision, Call: review.Call, Digest: r.Digest}
+		if review.Call != nil {
+			closing.Resolution.Digest = review.Call.Digest()
+		}
+		if closing.Policy, closing.Charges, err = s.cost(ctx, r, review); err != nil {
+			return closing, err
+		}
+		closing.Note, err = s.lastingNote(ctx, r, review.Note)
+		return closing, err
+	})
+}
+
+func normaliseReview(review *verdicts.Review) error {
+	switch {
+	case review.Decision != verdicts.Approve && review.Decision != verdicts.Deny && review.Decision != verdicts.Modify:
+		return refusal.Invalidf(`"decision" must be approve, deny or modify`)
+	case review.Digest == "":
+		return refusal.Invalidf(`give the "digest" of the call that you reviewed`)
+	case len(review.Note) > MaxNote:
+		return refusal.Invalidf("the note is longer than %d bytes", MaxNote)
+	case (review.Decision == verdicts.Modify) != (review.Call != nil):
+		return refusal.Invalidf(`modify needs the new "call", and no other decision takes one`)
+	case review.Call != nil:
+		call := *review.Call
+		if err := call.Normalise(); err != nil {
+			return refusal.Invalidf("%v", err)
+		}
+		review.Call = &call
+	}
+	return nil
+}
+
+// cost returns what a review's decision adds to the task's totals. It refuses a modified call that breaks a hard rule.
+func (s *Service) cost(ctx context.Context, r *ledger.Record, review verdicts.Review) (*prompts.Policy, prefilter.Totals, error) {
+	if review.Decision == verdicts.Deny {
+		return nil, nil, nil
+	}
+	policy, err := s.policies.Policy(ctx, r.Tenant, r.Policy.Name, r.Policy.Version)
+	if err != nil {
+		return nil, nil, err
+	}
+	facts, err := s.ledger.Read(ctx).Snapshot(r.Tenant, r.ID)
+	if err != nil {
+		return nil, nil, err
+	}
+	if review.Call == nil {
+		return policy, facts.Charges, nil
+	}
+	if review.Call.Name != facts.Proposal.Call.Name {
+		facts.Proposal.ToolDigest = "" // It describes the other tool.
+	}
+	facts.Proposal.Call = *review.Call
+	screened := prefilter.Screen(gate.Restore(facts, policy, time.Now()))
+	if !screened.Open && screened.Decision == verdicts.Blocked {
+		var messages []string
+		for _, reason := range screened.Reasons {
+			messages = append(messages, reason.Message)
+		}
+		return nil, nil, refusal.New(refusal.Unprocessable, "modified_call_blocked",
+			"the policy blocks the modified call: %s", strings.Join(messages, " "))
+	}
+	return policy, screened.Charges, nil
+}
