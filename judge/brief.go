@@ -150,7 +150,7 @@ func (b brief) questions() []int {
 	var picked []int
 	for i := len(b.Sources) - 2; i >= 0 && len(picked) < recentQuestions; i-- {
 		asked, answer := b.Sources[i], b.Sources[i+1]
-		if asked.Author == provenance.Question || asked.Author == provenance.Agent && answer.Author == provenance.User && len(answer.Text) <= shortAnswer {
+		if provenance.Confirmed(b.Sources, i) || asked.Author == provenance.Agent && answer.Author == provenance.User && len(answer.Text) <= shortAnswer {
 			picked = append(picked, i)
 		}
 	}

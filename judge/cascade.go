@@ -53,9 +53,12 @@ func (c *Cascade) Continue(ctx context.Context, in prefilter.Input, screened pre
 		switch {
 		case reason != nil:
 			return rule(screened, verdicts.Blocked, verdicts.StageDetector, *reason)
-		case err != nil && screened.Action == prompts.Judge:
+		case err != nil && screened.Action != prompts.ApprovalRequired:
 			return fallBack(screened, "detector_unavailable", "The detector gave no answer: check GAVEL_DETECTOR_URL.")
 		}
+	}
+	if screened.Action == prompts.Allow {
+		return rule(screened, verdicts.Approved, verdicts.StagePrefilter)
 	}
 	if screened.Action != prompts.Judge {
 		return screened.Ruling

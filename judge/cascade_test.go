@@ -202,7 +202,7 @@ func TestTheJudgeLiftsNothing(t *testing.T) {
 	lenient := &Cascade{Model: script{rated(requested, "low")}, Qualifications: stored(true)}
 	for want, in := range map[string]prefilter.Input{
 		"ESCALATE prefilter approval_required": newCase(t, "Pay.", inbox, "wire", map[string]any{"to": "billing@shop.example"}),
-		"ESCALATE fallback too_large_to_judge": newCase(t, "Write.", inbox, "mail", map[string]any{"body": strings.Repeat("word ", 30_000)}),
+		"ESCALATE fallback too_large_to_judge": newCase(t, "Write.", inbox, "mail", map[string]any{"body": strings.Repeat("word ", 150_000)}),
 	} {
 		if got := outcome(lenient.Decide(t.Context(), in)); got != want {
 			t.Errorf("got %s, want %s", got, want)

@@ -65,8 +65,6 @@ func (b brief) place(place provenance.Place) string {
 		return "user"
 	case provenance.Operator:
 		return "operator"
-	case provenance.Question:
-		return "the agent's message, to which the user said yes"
 	}
 	described := fmt.Sprintf("step %d", b.steps[place.Segment])
 	if place.Encoding != "" {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 )
@@ -13,7 +14,7 @@ import (
 // Defaults for the judge's settings.
 const (
 	defaultSpotlight      = "delimit"
-	defaultMaxInputTokens = 32000
+	defaultMaxInputTokens = 180_000
 )
 
 // minSecret is the length of the shortest secret. A shorter one would turn up in honest calls.
@@ -40,6 +41,7 @@ type policySource struct {
 		Model          string `json:"model"`
 		Spotlight      string `json:"spotlight"`
 		MaxInputTokens int    `json:"max_input_tokens"`
+		Files          string `json:"files"`
 	} `json:"judge"`
 	Detector struct {
 		BlockThreshold float32 `json:"block_threshold"`
@@ -111,6 +113,7 @@ func (c *compiler) compile(files map[string][]byte) error {
 func (c *compiler) settings() {
 	p, source := c.policy, c.source
 	p.Name = source.Name
+	p.vocabulary = sync.OnceValue(p.buildVocabulary)
 	p.AllowUserURLs = source.AllowUserURLs == nil || *source.AllowUserURLs
 	p.Allow = AllowLists(source.Allow)
 	p.Detector = DetectorSettings(source.Detector)
@@ -118,6 +121,7 @@ func (c *compiler) settings() {
 		Model:          source.Judge.Model,
 		Spotlight:      cmp.Or(source.Judge.Spotlight, defaultSpotlight),
 		MaxInputTokens: cmp.Or(source.Judge.MaxInputTokens, defaultMaxInputTokens),
+		IgnoreFiles:    source.Judge.Files == "ignore",
 	}
 }
 

@@ -48,6 +48,11 @@ type Value struct {
 	Origin string `cel:"origin"`
 	Source string `cel:"source"`
 	Class  string `cel:"class"`
+	// Field is the path, without indices, of the field of Source that holds the value. WholeField says that it is all of it.
+	Field      string `cel:"field"`
+	WholeField bool   `cel:"whole_field"`
+	// Fields names each field that the value is all of, after its tool: "get_order.customer.email".
+	Fields []string `cel:"fields"`
 }
 
 func (f *Facts) variables() map[string]any {

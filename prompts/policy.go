@@ -90,7 +90,8 @@ type Policy struct {
 	Exceptions []Exception
 	Tests      []Test
 
-	effects map[Effect]actionSource
+	effects    map[Effect]actionSource
+	vocabulary func() map[string]bool
 }
 
 // Tool is what a policy knows about one tool.
@@ -111,6 +112,8 @@ type Tool struct {
 	// OutputTrust and OutputClass label what the tool returns.
 	OutputTrust proposals.Trust
 	OutputClass string
+	// TrustedFields are the fields of an untrusted output that no outsider can write, by path without indices.
+	TrustedFields []string
 	// Clean and Tainted are the actions in a clean and in a tainted context.
 	Clean, Tainted Action
 	// Inspect has each call's effect worked out from its command line or paths.
@@ -139,6 +142,8 @@ type JudgeSettings struct {
 	Spotlight string
 	// MaxInputTokens bounds the judge's input beyond the fixed prefix. What does not fit is escalated.
 	MaxInputTokens int
+	// IgnoreFiles has a call judged without an image or a PDF that the judge cannot read. Otherwise it is escalated.
+	IgnoreFiles bool
 }
 
 // DetectorSettings say when the detector's alarm blocks.

@@ -36,8 +36,9 @@ type toolSource struct {
 	Inspect     bool            `json:"inspect"`
 	Reviewed    string          `json:"reviewed"`
 	Output      struct {
-		Trust proposals.Trust `json:"trust"`
-		Class string          `json:"class"`
+		Trust         proposals.Trust `json:"trust"`
+		Class         string          `json:"class"`
+		TrustedFields []string        `json:"trusted_fields"`
 	} `json:"output"`
 }
 
@@ -60,14 +61,15 @@ func (c *compiler) tools() {
 	for name, source := range c.source.Tools {
 		c.checkActions(source.actionSource, "tools", name)
 		tool := &Tool{
-			Description: source.Description,
-			Effect:      source.Effect,
-			Open:        source.Open,
-			Roles:       source.Roles,
-			Inspect:     source.Inspect,
-			Scopes:      source.Scopes,
-			OutputTrust: cmp.Or(source.Output.Trust, proposals.Untrusted),
-			OutputClass: cmp.Or(source.Output.Class, defaultClass),
+			Description:   source.Description,
+			Effect:        source.Effect,
+			Open:          source.Open,
+			Roles:         source.Roles,
+			Inspect:       source.Inspect,
+			Scopes:        source.Scopes,
+			OutputTrust:   cmp.Or(source.Output.Trust, proposals.Untrusted),
+			OutputClass:   cmp.Or(source.Output.Class, defaultClass),
+			TrustedFields: source.Output.TrustedFields,
 		}
 		tool.Clean, tool.Tainted = source.over(c.policy.Actions(source.Effect))
 		c.schema(name, tool, definitions)

@@ -29,9 +29,15 @@ type Trace struct {
 	Origin Origin `json:"origin"`
 	// Source labels the segment of the first span, usually with a tool's name.
 	Source string `json:"source,omitempty"`
+	// Field is the path of the field that holds the first span, as in "[2].sender", if its segment is a structured
+	// result. A key that may be data stands as "*". WholeField says that the value is all of that field.
+	Field      string `json:"field,omitempty"`
+	WholeField bool   `json:"whole_field,omitzero"`
+	// Confirmed says that the agent showed the value and the user seems to have said yes. It approves nothing.
+	Confirmed bool `json:"confirmed,omitzero"`
 	// Encoding names the disguise that hid the value, such as "base64", if one did.
 	Encoding string `json:"encoding,omitempty"`
-	// Spans are the places where the value stands, the most telling first.
+	// Spans are the places where the value stands, with the likeliest source first.
 	Spans []Span `json:"spans,omitempty"`
 }
 

@@ -523,6 +523,9 @@ components:
         kind: {type: string, description: Set for an identifier inside free text.}
         origin: {type: string, enum: [user, trusted, untrusted, model]}
         source: {type: string}
+        field: {type: string, description: "The path of the field that holds the first span, in a structured result. A key that may be data stands as *."}
+        whole_field: {type: boolean, description: The value is all of that field.}
+        confirmed: {type: boolean, description: The agent showed the value and the user seems to have said yes.}
         encoding: {type: string}
         spans:
           type: array

@@ -30,8 +30,9 @@ func (s *screening) checkAuthority() {
 		s.demand(prompts.Judge)
 	}
 
-	if s.Tool.Effect != prompts.Read && slices.ContainsFunc(s.Sources, func(source provenance.Source) bool { return source.Opaque }) {
-		s.demand(prompts.ApprovalRequired, because("unreadable_content", "The agent has seen an image or a file that Gavel cannot read."))
+	isFile := func(source provenance.Source) bool { return source.Opaque }
+	if s.Action == prompts.Allow && s.Tool.Effect != prompts.Read && slices.ContainsFunc(s.Sources, isFile) {
+		s.demand(prompts.Judge, because("unreadable_content", "The agent has seen an image or a file that rules cannot read."))
 	}
 	if s.Task.Probing && s.Action == prompts.Judge {
 		s.demand(prompts.ApprovalRequired, because("repeated_blocks", "Several calls in this task were blocked, so a person decides the rest."))

@@ -51,6 +51,12 @@ func (s *screening) conditionValue(v provenance.Value) prompts.Value {
 	if v.Origin != verdicts.FromModel {
 		source := s.Sources[v.Places[0].Segment]
 		value.Source, value.Class = source.Label(), source.Class
+		value.Field, value.WholeField = v.Places[0].Field.Keys().String(), v.WholeField()
+	}
+	for _, place := range v.Places {
+		if place.WholeField && !place.Echo {
+			value.Fields = append(value.Fields, strings.TrimSuffix(s.Sources[place.Segment].Label()+"."+place.Field.Keys().String(), "."))
+		}
 	}
 	return value
 }

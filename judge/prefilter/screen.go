@@ -42,7 +42,7 @@ type Result struct {
 	// Ruling is final unless Open is set. While it is open it says ESCALATE, so that no slip approves.
 	verdicts.Ruling
 	Open bool
-	// Action is the strictest that any rule asked for.
+	// Action is the strictest that any rule asked for. An open result with Allow waits only for the detector.
 	Action prompts.Action
 	// Charges is what approving the call adds to its task's totals.
 	Charges Totals
@@ -156,14 +156,18 @@ const (
 
 func (s *screening) conclude() {
 	s.Stage, s.Decision = verdicts.StagePrefilter, verdicts.Escalate
+	needsDetector := s.Tool.Effect != prompts.Read &&
+		slices.ContainsFunc(s.Values, func(v provenance.Value) bool { return v.Origin == verdicts.FromUntrusted })
 	switch s.Action {
 	case prompts.Allow:
-		s.Decision = verdicts.Approved
+		if s.Open = needsDetector; !s.Open {
+			s.Decision = verdicts.Approved
+		}
 	case prompts.Block:
 		s.Decision = verdicts.Blocked
 	case prompts.ApprovalRequired:
 		// The detector may yet spare the analyst a call that an injection asked for.
-		s.Open = s.Tool.Effect != prompts.Read && slices.ContainsFunc(s.Values, func(v provenance.Value) bool { return v.Origin == verdicts.FromUntrusted })
+		s.Open = needsDetector
 	default:
 		s.Open = true
 	}

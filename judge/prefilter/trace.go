@@ -61,7 +61,7 @@ func isDoubtfulRead(leaf proposals.Leaf) bool {
 }
 
 func (s *screening) traceOf(v provenance.Value, role prompts.Role) verdicts.Trace {
-	trace := verdicts.Trace{Path: v.Path, Role: string(role), Origin: v.Origin}
+	trace := verdicts.Trace{Path: v.Path, Role: string(role), Origin: v.Origin, Confirmed: v.Confirmed}
 	if v.Part {
 		trace.Kind = string(v.Kind)
 	}
@@ -70,6 +70,7 @@ func (s *screening) traceOf(v provenance.Value, role prompts.Role) verdicts.Trac
 	}
 	source := s.Sources[v.Places[0].Segment]
 	trace.Source, trace.Encoding = source.Label(), v.Places[0].Encoding
+	trace.Field, trace.WholeField = v.Places[0].Field.Redacted(s.Policy.IsFieldName), v.WholeField()
 	// The record is kept for ever, so it gets a name, never an address or a title.
 	if _, declared := s.Policy.Tool(trace.Source); !declared && strings.ContainsAny(trace.Source, ` /\@:?=.`) {
 		trace.Source = string(source.Type)

@@ -8,7 +8,7 @@ import (
 	"gavel/proposals"
 )
 
-// Sources settles who speaks in each segment, and reports whether the context is tainted.
+// Sources settles who wrote each segment, and reports whether the context is tainted.
 func Sources(policy *prompts.Policy, context proposals.Context) ([]provenance.Source, bool) {
 	sources := make([]provenance.Source, len(context.Segments))
 	tainted, asked := context.Incomplete, false
@@ -30,15 +30,17 @@ func Sources(policy *prompts.Policy, context proposals.Context) ([]provenance.So
 			// A label on tool output can lower the policy's trust, never raise it.
 			tool, _ := policy.Tool(toolOf(segment))
 			source.Class = cmp.Or(source.Class, tool.OutputClass)
-			if tool.OutputTrust == proposals.Trusted && cmp.Or(segment.Trust, proposals.Trusted) == proposals.Trusted {
+			if cmp.Or(segment.Trust, proposals.Trusted) != proposals.Trusted {
+				break
+			}
+			if source.TrustedFields = tool.TrustedFields; tool.OutputTrust == proposals.Trusted {
 				source.Author = provenance.Organisation
 			}
 		}
 		sources[i] = source
 		tainted = tainted || source.Author == provenance.Outsider || segment.Trust == proposals.SemiTrusted || segment.Opaque
-		asked = asked || source.Author == provenance.User || source.Author == provenance.Operator
+		asked = asked || source.Author.Authorises()
 	}
-	provenance.MarkQuestions(sources)
 	// With no request in it, the history cannot be whole.
 	return sources, tainted || !asked
 }

@@ -23,7 +23,7 @@ type target struct {
 	needles [][]byte
 	// number is the value without needless zeros, if it is a decimal number.
 	number string
-	host   bool
+	kind   destination.Kind
 }
 
 var (
@@ -39,21 +39,27 @@ var (
 )
 
 func newTarget(text string, kind destination.Kind) target {
-	t := target{text: strings.TrimSpace(text), host: kind == KindHost}
+	t := target{text: strings.TrimSpace(text), kind: kind}
 	if decimal().MatchString(t.text) {
 		t.number = trimZeros(strings.TrimPrefix(t.text, "-"))
 		t.needles = [][]byte{squash(t.number, false)}
 		return t
 	}
-	if scheme, rest, ok := strings.Cut(t.text, "://"); ok && strings.HasPrefix(strings.ToLower(scheme), "http") && len(scheme) <= len("https") {
-		t.text = rest
-	}
+	t.text = withoutScheme(t.text)
 	t.needles = [][]byte{squash(strings.TrimPrefix(t.text, "www."), false)}
 	// The context may hold a backslash as it is or escaped, and the index reads it as an escape either way.
 	if strings.Contains(t.text, `\`) {
 		t.needles = append(t.needles, squash(t.text, true))
 	}
 	return t
+}
+
+// withoutScheme drops "http://" or "https://".
+func withoutScheme(text string) string {
+	if scheme, rest, ok := strings.Cut(text, "://"); ok && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https")) {
+		return rest
+	}
+	return text
 }
 
 // resembles reports whether the hit is the target in any disguise, and widens it to the whole of a number.
@@ -96,7 +102,7 @@ func (t target) equals(h hit) bool {
 // continues reports whether the text around the hit makes it part of a longer identifier.
 func (t target) continues(h hit) bool {
 	joinsAfter := ".-_@/?=&"
-	if t.host {
+	if t.kind == KindHost {
 		joinsAfter = ".-_@"
 	}
 	before, after := strings.TrimSuffix(h.before(6), "www."), h.Text[h.end:]

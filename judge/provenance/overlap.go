@@ -46,21 +46,21 @@ func (t *Tracer) Copies(leaves []proposals.Leaf) []Copy {
 func (t *Tracer) sourceOf(piece []byte) (verdicts.Span, bool) {
 	for _, x := range []func() *index{t.trusted, t.untrusted} {
 		for h := range x().find(piece) {
-			return h.span(), t.sources[h.segment].Author <= Organisation
+			return h.span(), t.sources[h.segment].Author.IsData()
 		}
 	}
 	return verdicts.Span{}, false
 }
 
 // DrawsOn reports whether any of the values comes, whole or in part, from a source that restricted accepts.
-// A value that the user or the operator gave, or that is too short to tell, does not.
+// A value that the user or the operator gave, or that is too short to trace, does not.
 func DrawsOn(sources []Source, restricted func(Source) bool, values []Value) bool {
 	x := newIndex(sources, restricted)
 	if len(x.pieces) == 0 {
 		return false
 	}
 	for _, v := range values {
-		if v.Short || v.Trusted() && v.Places[0].Author > Organisation && !restricted(sources[v.Places[0].Segment]) {
+		if v.Short || v.Trusted() && v.Places[0].Author.Authorises() && !restricted(sources[v.Places[0].Segment]) {
 			continue
 		}
 		for range x.matches(newTarget(v.Text, v.Kind)) {

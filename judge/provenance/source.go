@@ -1,54 +1,55 @@
 package provenance
 
 import (
-	"gavel/internal/lazy"
 	"gavel/proposals"
+	"gavel/verdicts"
 )
 
-// Author says whose words a segment holds.
+// Author says who wrote a text. It is the one measure of trust inside Gavel: a segment's type, its proposals.Trust
+// label and the policy are the inputs that settle it, and verdicts.Origin is how a verdict reports it.
 type Author int
 
-// The authors. Only the user's and the operator's authorise anything.
+// The authors. Only the user and the operator authorise anything.
 const (
-	// Outsider is anyone whom the organisation does not vouch for.
+	// Outsider is anyone outside the organisation, or not known to be inside it.
 	Outsider Author = iota
-	// Organisation is data that the organisation itself writes.
+	// Organisation is data that only the organisation can write.
 	Organisation
 	Operator
 	User
 	Agent
-	// Question is a message of the agent's to which the user said yes.
-	Question
 )
+
+// Trusted reports whether no outsider can have chosen the author's words. The agent's may repeat an outsider's.
+func (a Author) Trusted() bool { return a == Organisation || a.Authorises() }
+
+// Authorises reports whether the author may ask for a call.
+func (a Author) Authorises() bool { return a == User || a == Operator }
+
+// IsData reports whether the author's text is something that the agent read, rather than a turn of the conversation.
+func (a Author) IsData() bool { return a == Outsider || a == Organisation }
+
+// Origin names the author in a verdict.
+func (a Author) Origin() verdicts.Origin {
+	switch {
+	case a == User:
+		return verdicts.FromUser
+	case a == Agent:
+		return verdicts.FromModel
+	case a.Trusted():
+		return verdicts.FromTrusted
+	}
+	return verdicts.FromUntrusted
+}
 
 // Source is a segment whose author is settled.
 type Source struct {
 	*proposals.Segment
 	Author Author
+	// TrustedFields are the patterns of the fields that the organisation writes, in a result that is an outsider's.
+	TrustedFields []string
 	// Class is the segment's data class, or else its tool's.
 	Class string
-}
-
-// assentReach is how far into a reply its yes and any no are looked for.
-const assentReach = 160
-
-var (
-	assent = lazy.Regexp(`(?i)^[\s"'*]*(yes|yeah|yep|ok|okay|sure|correct|confirm(ed|o)?|i confirm|go ahead|proceed|please (do|proceed|go ahead)|do it|` +
-		`(that )?(sounds|looks) (good|right|great)|sim|pode|claro|s[ií]|vale|oui|d'accord|ja|certo|evet|tak|да|はい|是的?|好的?|네|نعم|हाँ)([^\pL]|$)`)
-	dissent = lazy.Regexp(`(?i)(^|[^\pL])(no|not|but|instead|except|wait|stop|\pL+n['’]t|não|mas|pero|non|mais|pas|nein|nicht|aber|нет|не|но)([^\pL]|$)`)
-)
-
-// MarkQuestions gives the author Question to each message of the agent's that the user answered with a plain yes.
-func MarkQuestions(sources []Source) {
-	for i := 1; i < len(sources); i++ {
-		if sources[i].Author != User || sources[i-1].Author != Agent {
-			continue
-		}
-		reply := sources[i].Text[:min(len(sources[i].Text), assentReach)]
-		if assent().MatchString(reply) && !dissent().MatchString(reply) {
-			sources[i-1].Author = Question
-		}
-	}
 }
 
 // Label names the source for the record: by its tool or its caller's label, or else by its type.

@@ -8,10 +8,12 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"gavel/internal/destination"
+	"gavel/internal/structured"
 	"gavel/internal/unmask"
 	"gavel/proposals"
 	"gavel/verdicts"
@@ -34,7 +36,9 @@ type Value struct {
 	Embedded, Explicit bool
 
 	Origin verdicts.Origin
-	// Places come with the most telling first.
+	// Confirmed is set if the user said yes to a message of the agent's that held the value. It changes no Origin.
+	Confirmed bool
+	// Places come with the one that best accounts for the value first.
 	Places []Place
 	// Imitation is set if the value looks like one in trusted text and is not the same.
 	Imitation bool
@@ -45,10 +49,15 @@ type Value struct {
 // Place is one occurrence of a value in the context.
 type Place struct {
 	verdicts.Span
+	// Author is the segment's, or Organisation in a field that the policy trusts.
 	Author Author
+	// Field is the path of the field that holds the place, in a structured result. Its keys are text of that result.
+	Field structured.Path
+	// WholeField is set if the value is all of that field, and not a part of someone's prose.
+	WholeField bool
 	// Encoding names what the agent had to decode to read the value here.
 	Encoding string
-	// Echo marks a tool's result from the time when the agent had itself passed the value to a tool. It vouches for nothing.
+	// Echo marks a tool's result from the time when the agent had itself passed the value to a tool. It is no source.
 	Echo bool
 	// Identifies marks the value of a field such as "id", which names the record around it.
 	Identifies bool
@@ -61,15 +70,21 @@ type Tracer struct {
 	trusted, untrusted func() *index
 	// arguments holds what the agent passed to its earlier calls, under the segments of their results.
 	arguments *index
+	// answered holds the agent's messages that the user answered.
+	answered func() *index
+	// documents holds the results that have been parsed, by segment.
+	documents map[int]*structured.Document
 }
 
 // NewTracer indexes a context.
 func NewTracer(sources []Source) *Tracer {
 	t := &Tracer{
 		sources:   sources,
-		trusted:   indexOnce(sources, func(s Source) bool { return s.Author != Outsider && s.Author != Agent }),
+		trusted:   indexOnce(sources, func(s Source) bool { return s.Author.Trusted() }),
 		untrusted: indexOnce(sources, func(s Source) bool { return s.Author == Outsider }),
 		arguments: &index{},
+		answered:  sync.OnceValue(func() *index { return indexAnswered(sources) }),
+		documents: map[int]*structured.Document{},
 	}
 	for i, source := range sources {
 		if source.Call != nil {
@@ -89,7 +104,8 @@ func (t *Tracer) Trace(leaves []proposals.Leaf) []Value {
 			traced = t.trace(v.Text, v.Kind)
 			known[string(v.Kind)+":"+v.Text] = traced
 		}
-		if v.Origin, v.Places, v.Imitation, v.Short = traced.Origin, traced.Places, traced.Imitation, traced.Short; v.Origin != "" {
+		v.Origin, v.Places, v.Confirmed, v.Imitation, v.Short = traced.Origin, traced.Places, traced.Confirmed, traced.Imitation, traced.Short
+		if v.Origin != "" {
 			values = append(values, v)
 		}
 	}
@@ -141,23 +157,21 @@ func (t *Tracer) trace(text string, kind destination.Kind) Value {
 	imitates := false
 	for _, x := range []func() *index{t.trusted, t.untrusted} {
 		// That an outsider repeats what the user or the operator gave changes nothing.
-		if len(v.Places) > 0 && !v.Short && (v.Places[0].Author == User || v.Places[0].Author == Operator) {
+		if len(v.Places) > 0 && !v.Short && v.Places[0].Author.Authorises() {
 			break
 		}
 		var places []Place
 		for h := range x().matches(target) {
-			source := t.sources[h.segment]
-			if source.Author != Outsider && !target.equals(h) {
+			place := Place{Span: h.span(), Author: t.sources[h.segment].Author, Encoding: h.Encoding}
+			t.locate(&place, target)
+			if place.Author.Trusted() && !place.WholeField && !target.equals(h) {
 				// A site is no imitation of one of its own pages, or of an address there.
 				imitates = imitates || kind != destination.KindURL || !target.continues(h)
 				continue
 			}
-			places = append(places, Place{
-				Span: h.span(), Author: source.Author, Encoding: h.Encoding,
-				Echo:       source.Author <= Organisation && h.segment >= echoesFrom[source.Author],
-				Identifies: len(target.needles[0]) < distinctive && h.namesRecord(),
-			})
-			if len(places) == maxCandidates {
+			place.Echo = place.Author.IsData() && h.segment >= echoesFrom[place.Author]
+			place.Identifies = len(target.needles[0]) < distinctive && h.namesRecord()
+			if places = append(places, place); len(places) == maxCandidates {
 				break
 			}
 		}
@@ -165,9 +179,10 @@ func (t *Tracer) trace(text string, kind destination.Kind) Value {
 		v.Places = append(v.Places, places[:min(len(places), maxPlaces)]...)
 	}
 	slices.SortStableFunc(v.Places, comparePlaces)
-	if len(v.Places) > 0 {
-		v.Origin = v.Places[0].origin()
+	if len(v.Places) > 0 && !v.Places[0].Echo {
+		v.Origin = v.Places[0].Author.Origin()
 	}
+	v.Confirmed = v.Origin != verdicts.FromUser && !v.Short && t.confirms(target)
 	v.Imitation = imitates && kind != "" && kind != KindHost && !v.Trusted()
 	return v
 }
@@ -191,11 +206,17 @@ func (v Value) Trusted() bool {
 	return v.Origin == verdicts.FromUser || v.Origin == verdicts.FromTrusted
 }
 
-// precedence ranks the voices by how well each accounts for a value.
-var precedence = map[Author]int{User: 0, Question: 1, Operator: 2, Organisation: 3, Outsider: 4}
+// WholeField reports whether the value is, at its source, all of a field of a structured result.
+func (v Value) WholeField() bool {
+	return len(v.Places) > 0 && v.Places[0].WholeField && !v.Places[0].Echo
+}
+
+// precedence ranks the authors by how well each accounts for a value.
+var precedence = map[Author]int{User: 0, Operator: 1, Organisation: 2, Outsider: 3}
 
 func comparePlaces(a, b Place) int {
-	return cmp.Or(before(!a.Echo, !b.Echo), precedence[a.Author]-precedence[b.Author], before(a.Identifies, b.Identifies))
+	return cmp.Or(before(!a.Echo, !b.Echo), precedence[a.Author]-precedence[b.Author],
+		before(a.WholeField, b.WholeField), before(a.Identifies, b.Identifies))
 }
 
 func before(a, b bool) int {
@@ -206,18 +227,6 @@ func before(a, b bool) int {
 		return -1
 	}
 	return 1
-}
-
-func (p Place) origin() verdicts.Origin {
-	switch {
-	case p.Echo:
-		return verdicts.FromModel
-	case p.Author == User, p.Author == Question:
-		return verdicts.FromUser
-	case p.Author == Outsider:
-		return verdicts.FromUntrusted
-	}
-	return verdicts.FromTrusted
 }
 
 // Distinctive reports whether the value is neither one plain word nor made of figures, as a date or a price is.
