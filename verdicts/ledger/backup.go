@@ -46,12 +46,12 @@ func (l *Ledger) copyTo(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	conn, err := l.engine.db.Conn(ctx)
+	conn, err := l.db.Conn(ctx)
 	if err != nil {
 		return err
 	}
 	// A writer discards its connection, which ends the attachment and any transaction.
-	defer (&writer{conn: conn}).disconnect()
+	defer (&sqliteWriter{conn: conn}).disconnect()
 	if _, err := conn.ExecContext(ctx, `ATTACH $1 AS copy`, path); err != nil {
 		return err
 	}
@@ -74,6 +74,11 @@ func (l *Ledger) Settle(ctx context.Context) error {
 			`UPDATE tasks SET expires_at = $1 WHERE expires_at > $1`,
 		} {
 			if err := tx.do(statement, Millis(tx.Now)); err != nil {
+				return err
+			}
+		}
+		if l.Postgres() { // A dump reads the sequence later than the tables.
+			if err := tx.do(`SELECT setval('audit_numbers', MAX(seq)) FROM audit`); err != nil {
 				return err
 			}
 		}

@@ -30,6 +30,7 @@ func scanCase(row Scanner) (*verdicts.Case, error) {
 
 // CaseSummary returns a tenant's verdict as analysts see it, without its raw text.
 func (r Reader) CaseSummary(tenant, id string) (*verdicts.Case, error) {
+	r.lockVerdict(id)
 	return scanCase(r.Row(selectCases+`WHERE v.id = $1 AND v.tenant = $2`, storable(id), tenant))
 }
 

@@ -24,8 +24,18 @@ type Event = verdicts.Event
 // entry is an audit event with the verdict that it records, if any.
 type entry struct {
 	event Event
-	// verdict holds the columns of a new verdict, after seq.
+	// verdict holds the verdictColumns of a new verdict, each a string, an int64 or a bool.
 	verdict []any
+}
+
+// entryColumns are the columns of audit that a transaction decides.
+const entryColumns = `at, tenant, kind, actor, subject, detail`
+
+const moveHead = `UPDATE ledger SET audit_seq = $1, audit_hash = $2`
+
+// values gives the entry's entryColumns.
+func (e *entry) values() []any {
+	return []any{Millis(e.event.At), e.event.Tenant, e.event.Kind, e.event.Actor, e.event.Subject, string(e.event.Detail)}
 }
 
 // Audit adds an event to the chain if the transaction commits. detail becomes its JSON.
@@ -47,8 +57,19 @@ func storable(text string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
 }
 
-// Head returns the number and hash of the newest audit event.
+// catchUp brings into the chain the events that were committed a moment ago. A reader of the chain calls it first.
+func (r Reader) catchUp() error {
+	if r.link == nil {
+		return nil
+	}
+	return r.link()
+}
+
+// Head returns the number and hash of the newest audit event. No event will ever be added below it.
 func (r Reader) Head() (seq int64, hash string, err error) {
+	if err := r.catchUp(); err != nil {
+		return 0, "", err
+	}
 	err = r.Row(`SELECT audit_seq, audit_hash FROM ledger`).Scan(&seq, &hash)
 	return seq, hash, err
 }
@@ -56,34 +77,4 @@ func (r Reader) Head() (seq int64, hash string, err error) {
 // Subjects returns the subjects of the audit events numbered above after, up to and including last.
 func (r Reader) Subjects(after, last int64) ([]string, error) {
 	return Collect(r, Column[string], `SELECT subject FROM audit WHERE seq > $1 AND seq <= $2`, after, last)
-}
-
-// append links a batch's events into the chain and writes what goes with them.
-func (w *writer) append(entries []entry) error {
-	if len(entries) == 0 {
-		return nil
-	}
-	seq, hash, err := Reader{w.query}.Head()
-	if err != nil {
-		return err
-	}
-	var events, rulings [][]any
-	for _, entry := range entries {
-		e := entry.event
-		seq++
-		e.Seq = seq
-		hash = e.Link(hash)
-		events = append(events, []any{seq, Millis(e.At), e.Tenant, e.Kind, e.Actor, e.Subject, string(e.Detail), hash})
-		if entry.verdict != nil {
-			rulings = append(rulings, append([]any{seq}, entry.verdict...))
-		}
-	}
-	if err := w.insert(`audit`, events); err != nil {
-		return err
-	}
-	if err := w.insert(verdictColumns, rulings); err != nil {
-		return err
-	}
-	_, err = w.exec(`UPDATE ledger SET audit_seq = $1, audit_hash = $2`, seq, hash)
-	return err
 }

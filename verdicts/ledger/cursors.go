@@ -6,6 +6,9 @@ import "context"
 // and up to last, prepare reads what it needs and returns the change to make. That change is committed along with the
 // cursor, so each event counts once however many processes follow.
 func (l *Ledger) follow(ctx context.Context, name string, prepare func(after, last int64) (func(*Tx) error, error)) error {
+	if err := l.engine.link(ctx); err != nil {
+		return err
+	}
 	var head int64
 	for {
 		var after, newest int64

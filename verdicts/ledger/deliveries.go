@@ -15,6 +15,9 @@ type Delivery struct {
 
 // Subscribe makes an endpoint hear of what happens from now on. One that is subscribed already keeps its place.
 func (l *Ledger) Subscribe(ctx context.Context, endpoint string) error {
+	if err := l.engine.link(ctx); err != nil {
+		return err
+	}
 	return l.Write(ctx, func(tx *Tx) error {
 		return tx.do(`INSERT INTO cursors SELECT $1, audit_seq FROM ledger WHERE TRUE ON CONFLICT DO NOTHING`, endpoint)
 	})
@@ -44,6 +47,7 @@ func (l *Ledger) TakeDelivery(ctx context.Context, endpoint string, lease time.D
 		return d, err
 	}
 	err := l.Write(ctx, func(tx *Tx) error {
+		tx.Lock("deliveries", endpoint)
 		if err := find(tx.Reader); err != nil {
 			return err
 		}

@@ -97,6 +97,7 @@ func (l *Ledger) RevokeKey(ctx context.Context, id string) error {
 
 // Key returns the key with an id, revoked or not.
 func (r Reader) Key(id string) (Key, error) {
+	r.lock(lockAlone, "key", id)
 	return scanKey(r.Row(selectKeys+`WHERE id = $1`, storable(id)))
 }
 

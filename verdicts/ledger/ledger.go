@@ -1,32 +1,44 @@
 // Package ledger is Gavel's record of truth: verdicts, reviews, keys, policy versions, tasks and the audit chain,
 // in SQLite or PostgreSQL.
 //
-// All SQL is written once, with $1 placeholders. Writes are serial across every process that shares the ledger, so a
-// transaction may read, decide and write with no further locking.
+// SQL is written once, with $1 placeholders. On PostgreSQL transactions run side by side, so one that reads, decides
+// and writes must lock what it depends on: see Tx.
 package ledger
 
 import (
 	"context"
-	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"sync"
 	"sync/atomic"
 )
 
 // ErrNotFound says that the ledger has no such row.
 var ErrNotFound = errors.New("not found")
 
+var errClosed = errors.New("the ledger is closed")
+
+// engine is all that differs between SQLite and PostgreSQL.
+type engine interface {
+	query(ctx context.Context, query string, args ...any) (Rows, error)
+	// write returns change's own error as it is, and a failure to commit as a commitError.
+	write(ctx context.Context, change func(*Tx) error) error
+	// link returns once every audit event committed so far is part of the chain.
+	link(ctx context.Context) error
+	close() error
+}
+
+// commitError says that the database, and not the transaction, is at fault.
+type commitError struct{ error }
+
+func (e commitError) Error() string { return "write to the ledger: " + e.error.Error() }
+func (e commitError) Unwrap() error { return e.error }
+
 // Ledger is an open ledger. It is safe for concurrent use.
 type Ledger struct {
-	id       string
-	engine   *engine
-	prepared sync.Map // query text to *sql.Stmt
-	writes   chan *write
-	stop     context.CancelFunc
-	stopped  chan struct{}
+	id, place string
+	engine    engine
+	db        *sql.DB
 	// suspect is set by a failed commit.
 	suspect atomic.Bool
 }
@@ -38,39 +50,21 @@ func Open(ctx context.Context, dir, databaseURL string) (*Ledger, error) {
 	if databaseURL != "" {
 		open, where = openPostgres, databaseURL
 	}
-	engine, err := open(where)
+	l, err := open(where)
 	if err != nil {
 		return nil, err
 	}
-	return start(ctx, engine)
+	return l.start(ctx)
 }
 
-// OpenInMemory opens a ledger that touches no disk and ends with Close.
-func OpenInMemory(ctx context.Context) (*Ledger, error) {
-	engine, err := connectSQLite("/"+rand.Text(), url.Values{"vfs": {"memdb"}})
-	if err != nil {
-		return nil, err
-	}
-	engine.place = "memory"
-	return start(ctx, engine)
-}
-
-func start(ctx context.Context, engine *engine) (*Ledger, error) {
-	engine.db.SetMaxOpenConns(maxConnections)
-	engine.db.SetMaxIdleConns(maxConnections)
-	running, stop := context.WithCancel(context.Background())
-	l := &Ledger{engine: engine, writes: make(chan *write), stop: stop, stopped: make(chan struct{})}
-	go func() {
-		defer close(l.stopped)
-		(&writer{engine: engine, suspect: &l.suspect}).run(running, l.writes)
-	}()
-	err := engine.migrate(ctx)
+func (l *Ledger) start(ctx context.Context) (*Ledger, error) {
+	err := l.migrate(ctx)
 	if err == nil {
 		err = l.identify(ctx)
 	}
 	if err != nil {
 		_ = l.Close() // The first error says more.
-		return nil, fmt.Errorf("open the ledger in %s: %w", engine.place, err)
+		return nil, fmt.Errorf("open the ledger in %s: %w", l.place, err)
 	}
 	return l, nil
 }
@@ -79,42 +73,34 @@ func start(ctx context.Context, engine *engine) (*Ledger, error) {
 func (l *Ledger) ID() string { return l.id }
 
 // Place says where the ledger is, without credentials.
-func (l *Ledger) Place() string { return l.engine.place }
+func (l *Ledger) Place() string { return l.place }
 
 // Postgres reports whether the ledger is in PostgreSQL.
-func (l *Ledger) Postgres() bool { return l.engine.postgres }
-
-// DB gives the connection pool, for reads whose text varies and for maintenance. Changes go through Write.
-func (l *Ledger) DB() *sql.DB { return l.engine.db }
-
-// Close finishes the transaction in progress and closes the ledger.
-func (l *Ledger) Close() error {
-	l.stop()
-	<-l.stopped
-	return l.engine.db.Close()
+func (l *Ledger) Postgres() bool {
+	_, ok := l.engine.(*postgres)
+	return ok
 }
+
+// DB gives the connection pool, for maintenance. Changes go through Write.
+func (l *Ledger) DB() *sql.DB { return l.db }
+
+// Close finishes the transactions in progress and closes the ledger.
+func (l *Ledger) Close() error { return errors.Join(l.engine.close(), l.db.Close()) }
 
 // Read returns a Reader of what has been committed. A long read of SQLite delays erasure: page through large results.
 func (l *Ledger) Read(ctx context.Context) Reader {
-	return Reader{func(query string, args ...any) (*sql.Rows, error) {
-		stmt, err := l.prepare(ctx, query)
-		if err != nil {
-			return nil, err
-		}
-		return stmt.QueryContext(ctx, args...)
-	}}
+	return Reader{
+		Query: func(query string, args ...any) (Rows, error) { return l.engine.query(ctx, query, args...) },
+		link:  func() error { return l.engine.link(ctx) },
+	}
 }
 
-func (l *Ledger) prepare(ctx context.Context, query string) (*sql.Stmt, error) {
-	if stmt, ok := l.prepared.Load(query); ok {
-		return stmt.(*sql.Stmt), nil
+// Write runs change once, as a transaction, and returns when that is durable or has been undone. Other transactions
+// may be waiting, so change must be quick and must not call Write. Once change has begun, ctx no longer stops it.
+func (l *Ledger) Write(ctx context.Context, change func(*Tx) error) error {
+	err := l.engine.write(ctx, change)
+	if _, failed := errors.AsType[commitError](err); failed {
+		l.suspect.Store(true)
 	}
-	stmt, err := l.engine.db.PrepareContext(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	if first, raced := l.prepared.LoadOrStore(query, stmt); raced {
-		return first.(*sql.Stmt), stmt.Close()
-	}
-	return stmt, nil
+	return err
 }

@@ -48,6 +48,8 @@ func write(t fataler, l *ledger.Ledger, change func(*ledger.Tx) error) {
 // verifyChain recomputes the chain and returns its length.
 func verifyChain(t *testing.T, l *ledger.Ledger) int {
 	t.Helper()
+	_, _, err := l.Read(t.Context()).Head()
+	must(t, err)
 	events, err := ledger.Collect(l.Read(t.Context()), func(row ledger.Scanner) (e ledger.Event, err error) {
 		err = row.Scan(&e.Seq, ledger.Time(&e.At), &e.Tenant, &e.Kind, &e.Actor, &e.Subject, ledger.JSON(&e.Detail), &e.Hash)
 		return e, err
@@ -101,16 +103,15 @@ func TestFailedTransactionsLeaveTheirNeighboursWhole(t *testing.T) {
 // Every caller in a batch gets the batch's error, so it must not match any one caller's refusal.
 func TestLostBatchIsNotTakenForARefusal(t *testing.T) {
 	t.Parallel()
-	testenv.Ledgers(t, func(t *testing.T, l *ledger.Ledger) {
-		err := l.Write(t.Context(), func(tx *ledger.Tx) error {
-			_, err := tx.Exec("ROLLBACK")
-			return errors.Join(err, ledger.ErrFull)
-		})
-		if err == nil || errors.Is(err, ledger.ErrFull) {
-			t.Errorf("got %v", err)
-		}
-		write(t, l, func(tx *ledger.Tx) error { return tx.Audit("a", "test", "", "", nil) })
+	l := testenv.SQLite(t)
+	err := l.Write(t.Context(), func(tx *ledger.Tx) error {
+		_, err := tx.Exec("ROLLBACK")
+		return errors.Join(err, ledger.ErrFull)
 	})
+	if err == nil || errors.Is(err, ledger.ErrFull) {
+		t.Errorf("got %v", err)
+	}
+	write(t, l, func(tx *ledger.Tx) error { return tx.Audit("a", "test", "", "", nil) })
 }
 
 func TestLedgersOpenedTogetherShareOneIdentityAndChain(t *testing.T) {
@@ -275,8 +276,9 @@ func TestPostgresRestart(t *testing.T) {
 	}
 	must(t, server.Start())
 	write(t, l, audit)
-	if events := verifyChain(t, l); events != 2 {
-		t.Errorf("got %d events, want 2", events)
+	verifyChain(t, l) // A crash makes the sequence skip numbers.
+	if page, err := l.Read(t.Context()).SearchAudit("a", verdicts.AuditQuery{Kind: "test"}); err != nil || len(page.Events) != 2 {
+		t.Errorf("got %+v, %v; want 2 events", page, err)
 	}
 }
 

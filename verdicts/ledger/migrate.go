@@ -21,19 +21,19 @@ var errNewerSchema = errors.New("a newer Gavel has changed its schema: upgrade t
 
 // migrate applies the migrations that the ledger lacks. Of processes that start together one wins each migration,
 // which is a transaction, and the others find it done when they try again.
-func (e *engine) migrate(ctx context.Context) error {
-	migrations, err := e.migrations()
+func (l *Ledger) migrate(ctx context.Context) error {
+	migrations, err := l.migrations()
 	if err != nil {
 		return err
 	}
 	dialect := goose.DialectSQLite3
-	if e.postgres {
+	if l.Postgres() {
 		dialect = goose.DialectPostgres
 	}
 	pause := backoff.NewExponentialBackOff()
 	pause.InitialInterval = 50 * time.Millisecond
 	_, err = backoff.Retry(ctx, func() (any, error) {
-		provider, err := goose.NewProvider(dialect, e.db, nil, goose.WithGoMigrations(migrations...))
+		provider, err := goose.NewProvider(dialect, l.db, nil, goose.WithGoMigrations(migrations...))
 		if err != nil {
 			return nil, backoff.Permanent(err)
 		}
@@ -49,7 +49,7 @@ func (e *engine) migrate(ctx context.Context) error {
 	return err
 }
 
-func (e *engine) migrations() ([]*goose.Migration, error) {
+func (l *Ledger) migrations() ([]*goose.Migration, error) {
 	entries, err := migrationFiles.ReadDir("migrations")
 	if err != nil {
 		return nil, err
@@ -65,7 +65,9 @@ func (e *engine) migrations() ([]*goose.Migration, error) {
 			return nil, err
 		}
 		script := string(data)
-		if !e.postgres {
+		if l.Postgres() {
+			script = strings.ReplaceAll(script, "\n-- postgres: ", "\n")
+		} else {
 			// SQLite's integers have 64 bits by any name, but only this name makes a primary key the row id.
 			script = strings.ReplaceAll(script, "BIGINT", "INTEGER")
 		}
@@ -84,6 +86,7 @@ func (l *Ledger) identify(ctx context.Context) error {
 		return err
 	}
 	return l.Write(ctx, func(tx *Tx) error {
+		tx.Lock("identity")
 		_, err := tx.Exec(`INSERT INTO ledger SELECT $1, 0, '' WHERE NOT EXISTS (SELECT 1 FROM ledger)`, uuid.New().String())
 		if err != nil {
 			return err

@@ -39,36 +39,30 @@ func scanPending(row Scanner) (*Pending, error) {
 // AddPending queues a proposal, unless its tenant has limit waiting. Tenants take turns: a proposal goes after its
 // own tenant's last, and one from a tenant with none waiting goes to the front.
 func (tx *Tx) AddPending(p *Pending, limit int) error {
-	var front, first, last int64
-	err := tx.Row(`SELECT
-		COALESCE((SELECT MIN(turn) FROM pending WHERE claimed_until = 0), 1),
-		COALESCE((SELECT MIN(turn) FROM pending WHERE tenant = $1 AND claimed_until = 0), 0),
-		COALESCE((SELECT MAX(turn) FROM pending WHERE tenant = $1 AND claimed_until = 0), -1)`,
-		p.Draft.Tenant).Scan(&front, &first, &last)
-	if err != nil {
-		return err
-	}
-	if last-first+1 >= int64(limit) {
-		return ErrFull
-	}
 	draft, err := json.Marshal(admission{&p.Draft, &p.Draft.Evidence})
 	if err != nil {
 		return err
 	}
-	return tx.do(`INSERT INTO pending (id, tenant, admission, deadline, size, turn) VALUES ($1, $2, $3, $4, $5, $6)`,
-		p.Draft.ID, p.Draft.Tenant, string(draft), Millis(p.Deadline), p.Size, max(front, last)+1)
+	return tx.require(ErrFull, `WITH turns AS MATERIALIZED (SELECT
+			COALESCE((SELECT MIN(turn) FROM pending WHERE claimed_until = 0), 1) AS front,
+			COALESCE((SELECT MIN(turn) FROM pending WHERE tenant = $2 AND claimed_until = 0), 0) AS earliest,
+			COALESCE((SELECT MAX(turn) FROM pending WHERE tenant = $2 AND claimed_until = 0), -1) AS latest)
+		INSERT INTO pending (id, tenant, admission, deadline, size, turn)
+		SELECT $1, $2, $3, $4, $5, 1 + CASE WHEN front > latest THEN front ELSE latest END FROM turns WHERE latest - earliest + 1 < $6`,
+		p.Draft.ID, p.Draft.Tenant, string(draft), Millis(p.Deadline), p.Size, limit)
 }
 
 // ClaimNext takes the waiting proposal whose turn it is, for the given time.
 func (tx *Tx) ClaimNext(lease time.Duration) (*Pending, error) {
 	return scanPending(tx.Row(`UPDATE pending SET claimed_until = $1, attempts = attempts + 1
-		WHERE id = (SELECT id FROM pending WHERE claimed_until = 0 ORDER BY turn LIMIT 1)
+		WHERE id = (SELECT id FROM pending WHERE claimed_until = 0 ORDER BY turn LIMIT 1`+skipLocked+`)
 		RETURNING `+pendingColumns, Millis(tx.Now.Add(lease))))
 }
 
 // RenewClaim extends a claim, unless it has been lost.
 func (tx *Tx) RenewClaim(p *Pending, lease time.Duration) error {
-	return tx.do(`UPDATE pending SET claimed_until = $3 WHERE id = $1 AND attempts = $2 AND claimed_until > 0`,
+	return tx.do(`UPDATE pending SET claimed_until = $3 WHERE id IN
+		(SELECT id FROM pending WHERE id = $1 AND attempts = $2 AND claimed_until > 0`+skipLocked+`)`,
 		p.Draft.ID, p.Attempts, Millis(tx.Now.Add(lease)))
 }
 
@@ -80,7 +74,8 @@ func (tx *Tx) ReleaseClaim(p *Pending) error {
 
 // ReleaseLapsedClaims puts back the proposals of workers that have stopped renewing their claims.
 func (tx *Tx) ReleaseLapsedClaims() error {
-	return tx.do(`UPDATE pending SET claimed_until = 0 WHERE claimed_until > 0 AND claimed_until <= $1`, Millis(tx.Now))
+	return tx.do(`UPDATE pending SET claimed_until = 0 WHERE id IN
+		(SELECT id FROM pending WHERE claimed_until > 0 AND claimed_until <= $1`+skipLocked+`)`, Millis(tx.Now))
 }
 
 // TakePending removes a proposal from the queue. Only the transaction for which it reports true may add its verdict.

@@ -22,6 +22,6 @@ func (l *Ledger) Ready(ctx context.Context) error {
 	if l.suspect.Load() {
 		return l.Probe(ctx)
 	}
-	_, _, err := l.Read(ctx).Head()
+	_, err := Column[string](l.Read(ctx).Row(`SELECT id FROM ledger`))
 	return err
 }

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"encoding/json/v2"
-	"errors"
 	"strings"
 	"time"
 
@@ -59,15 +58,13 @@ func (tx *Tx) PutSnapshot(tenant, id string, encoded []byte, capturedUntil time.
 
 // PutNote stores the judge's explanation beside a snapshot that is still held, to be erased with it.
 func (tx *Tx) PutNote(tenant, id, note string) error {
-	var keepUntil time.Time
-	err := tx.Row(`SELECT keep_until FROM raw WHERE owner = $1 AND kind = $2`, id, rawSnapshot).Scan(Time(&keepUntil))
-	if errors.Is(err, ErrNotFound) {
-		return nil
-	}
+	encoded, err := json.Marshal(storable(note))
 	if err != nil {
 		return err
 	}
-	return tx.putRaw(id, rawNote, 0, tenant, keepUntil, storable(note))
+	tx.lock(lockShared, "capture", tenant)
+	return tx.do(`INSERT INTO raw (owner, kind, part, tenant, keep_until, pad, body)
+		SELECT owner, $3, 0, tenant, keep_until, pad, $4 FROM raw WHERE owner = $1 AND kind = $2`, id, rawSnapshot, rawNote, string(encoded))
 }
 
 // EraseRaw erases the raw text of a proposal or of a task's generation, unless it is captured.
@@ -128,12 +125,14 @@ func (r Reader) Captures() ([]Capture, error) { return Collect(r, scanCapture, s
 
 // CaptureOf returns a tenant's capture setting, or ErrNotFound if it has never had one.
 func (r Reader) CaptureOf(tenant string) (Capture, error) {
+	r.lock(lockShared, "capture", tenant)
 	return scanCapture(r.Row(selectCaptures+`WHERE tenant = $1`, tenant))
 }
 
 // SetCapture replaces a tenant's capture setting. No case captured earlier is kept past the new KeepUntil, so zero
 // times turn capture off and have all that it kept erased.
 func (tx *Tx) SetCapture(c Capture, actor string) error {
+	tx.Lock("capture", c.Tenant)
 	err := tx.do(`INSERT INTO captures VALUES ($1, $2, $3) ON CONFLICT (tenant) DO UPDATE SET ends_at = $2, keep_until = $3`,
 		c.Tenant, Millis(c.EndsAt), Millis(c.KeepUntil))
 	if err != nil {

@@ -10,7 +10,18 @@ import (
 
 // Reader runs queries, in a transaction or outside one. It keeps each query prepared, so values go in the arguments.
 type Reader struct {
-	Query func(query string, args ...any) (*sql.Rows, error)
+	Query func(query string, args ...any) (Rows, error)
+	// takeLock is set within a transaction, and link outside one.
+	takeLock func(statement)
+	link     func() error
+}
+
+// Rows is the result of a query. It must be closed.
+type Rows interface {
+	Scanner
+	Next() bool
+	Err() error
+	Close() error
 }
 
 // Scanner is a row of a result.

@@ -34,8 +34,8 @@ const SelectRecords = `SELECT v.seq, v.id, v.tenant, v.key_id, v.task_id, v.poli
 	COALESCE(e.resolved_digest, ''), COALESCE(e.resolved_at, 0), COALESCE(e.reviewer, ''), COALESCE(e.note, '')
 	FROM verdicts v LEFT JOIN escalations e ON e.id = v.id `
 
-const verdictColumns = `verdicts (seq, id, tenant, key_id, task_id, policy, version, tool, digest, decision, stage,
-	tainted, ruling, evidence, admitted_at, decided_at, expires_at, redeemed_at)`
+const verdictColumns = `id, tenant, key_id, task_id, policy, version, tool, digest, decision, stage,
+	tainted, ruling, evidence, admitted_at, decided_at, expires_at, redeemed_at`
 
 // ScanRecord reads a row of SelectRecords. It leaves out a modified call, which is raw text.
 func ScanRecord(row Scanner) (*Record, error) {
@@ -56,6 +56,7 @@ func ScanRecord(row Scanner) (*Record, error) {
 
 // Record returns a tenant's verdict, with its modified call while that is held.
 func (r Reader) Record(tenant, id string) (*Record, error) {
+	r.lockVerdict(id)
 	record, err := ScanRecord(r.Row(SelectRecords+`WHERE v.id = $1 AND v.tenant = $2`, storable(id), tenant))
 	if err != nil || record.Resolution == nil || record.Resolution.Decision != verdicts.Modify {
 		return record, err
@@ -147,6 +148,7 @@ func (r Reader) OverdueReviews(now time.Time, limit int) ([]*Record, error) {
 // EarlierEscalation returns the task's escalation that still answers for a call: a denied one, else one
 // that is open or whose approval has not expired.
 func (r Reader) EarlierEscalation(tenant, taskID, digest string, now time.Time) (*Record, error) {
+	r.lockTask(tenant, taskID)
 	return ScanRecord(r.Row(SelectRecords+`WHERE e.tenant = $1 AND e.task_id = $2 AND e.task_id <> ''
 		AND (e.digest = $3 OR e.resolved_digest = $3) AND (e.outcome NOT IN ('approve', 'modify') OR v.expires_at > $4)
 		ORDER BY e.outcome = 'deny' DESC, e.opened_at DESC LIMIT 1`, tenant, taskID, digest, Millis(now)))

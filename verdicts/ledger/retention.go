@@ -88,6 +88,7 @@ func (r Reader) prunable(before time.Time) (a Anchor, err error) {
 }
 
 func (tx *Tx) prune(through Anchor) error {
+	tx.Lock("prune")
 	deleted, err := tx.Exec(`DELETE FROM audit WHERE seq <= $1`, through.Seq)
 	if err != nil || deleted == 0 { // Another process may have been quicker.
 		return err

@@ -32,6 +32,7 @@ func (r Reader) PolicyLog(tenant, name string) ([]policyapi.Version, error) {
 
 // PolicyPointer returns a tenant's own pointer, which may be blank, and the version that Everyone has active.
 func (r Reader) PolicyPointer(tenant, name string) (own Pointer, offered string, err error) {
+	r.lockPolicies(tenant)
 	pointers, err := Collect(r, func(row Scanner) (p Pointer, err error) {
 		err = row.Scan(&p.Tenant, &p.Name, &p.Active, &p.Previous, &p.Shadow)
 		return p, err

@@ -59,6 +59,9 @@ func (r Reader) SearchAudit(tenant string, q verdicts.AuditQuery) (page verdicts
 
 // searchRange gives the numbers between which the events of a query lie.
 func (r Reader) searchRange(q verdicts.AuditQuery) (low, high int64, err error) {
+	if err := r.catchUp(); err != nil {
+		return 0, 0, err
+	}
 	err = r.Row(`SELECT COALESCE((SELECT MIN(seq) FROM audit), 1), audit_seq FROM ledger`).Scan(&low, &high)
 	if q.Cursor != 0 && q.Order == "oldest" {
 		low = max(low, q.Cursor)

@@ -47,6 +47,7 @@ func scanTask(row Scanner) (*Task, error) {
 
 // Task returns a tenant's task, open or closed.
 func (r Reader) Task(tenant, id string) (*Task, error) {
+	r.lockTask(tenant, id)
 	return scanTask(r.Row(selectTasks+`WHERE tenant = $1 AND id = $2`, tenant, storable(id)))
 }
 

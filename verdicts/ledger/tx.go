@@ -1,54 +1,57 @@
 package ledger
 
 import (
-	"database/sql"
 	"fmt"
 	"time"
 )
 
 // Tx is a transaction. Its reads see its own changes, except new verdicts and audit events, which are written last.
+//
+// Reading a task, a verdict, a key, a policy's pointer or a capture setting through a Tx locks it until the
+// transaction ends, even if it does not exist yet. A verdict's lock includes its task's. Lock covers anything else.
 type Tx struct {
 	Reader
 	// Now is when the transaction began.
 	Now time.Time
 
-	writer  *writer
-	saved   bool
+	runner  runner
 	entries []entry
 }
 
-// Exec runs a statement and returns the number of rows that it changed.
-func (tx *Tx) Exec(query string, args ...any) (int64, error) {
-	if err := tx.save(); err != nil {
-		return 0, err
-	}
-	return tx.writer.exec(query, args...)
+// runner runs one transaction's statements.
+type runner interface {
+	query(query string, args ...any) (Rows, error)
+	exec(query string, args ...any) (int64, error)
+	// queue runs a statement no later than the next query or the commit, and may leave its failure to them.
+	queue(statement) error
+	lock(statement)
 }
 
-// do is Exec for callers that need no count.
-func (tx *Tx) do(query string, args ...any) error {
-	_, err := tx.Exec(query, args...)
-	return err
+// statement is SQL whose result no one waits for.
+type statement struct {
+	query string
+	args  []any
+	// refusal, if set, ends the transaction when the statement changes no row.
+	refusal error
 }
 
-func (tx *Tx) query(query string, args ...any) (*sql.Rows, error) {
-	if err := tx.save(); err != nil {
-		return nil, err
-	}
-	return tx.writer.query(query, args...)
+func newTx(r runner) *Tx {
+	return &Tx{Reader: Reader{Query: r.query, takeLock: r.lock}, Now: time.Now().UTC(), runner: r}
 }
 
-// save sets a savepoint before the first statement. The commonest transaction, a new verdict, runs none.
-func (tx *Tx) save() error {
-	if tx.saved {
-		return nil
-	}
-	tx.saved = true
-	_, err := tx.writer.exec("SAVEPOINT change")
-	return err
+// Exec runs a statement and returns the number of rows that it changed. On PostgreSQL that takes a round trip.
+func (tx *Tx) Exec(query string, args ...any) (int64, error) { return tx.runner.exec(query, args...) }
+
+// do is Exec for callers that need no count, and takes no round trip.
+func (tx *Tx) do(query string, args ...any) error { return tx.require(nil, query, args...) }
+
+// require is do for a statement that must change a row. If it changes none, the transaction is undone and Write
+// returns refusal, though require itself may not have.
+func (tx *Tx) require(refusal error, query string, args ...any) error {
+	return tx.runner.queue(statement{query, args, refusal})
 }
 
-// run keeps a panic in one transaction from taking the writer with it.
+// run keeps a panic in one transaction from taking others with it.
 func (tx *Tx) run(change func(*Tx) error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -56,18 +59,4 @@ func (tx *Tx) run(change func(*Tx) error) (err error) {
 		}
 	}()
 	return change(tx)
-}
-
-func (tx *Tx) end(keep bool) error {
-	// The commit releases savepoints too, which in PostgreSQL saves a round trip. SQLite slows as they pile up.
-	if !tx.saved || (keep && tx.writer.engine.postgres) {
-		return nil
-	}
-	if !keep {
-		if _, err := tx.writer.exec("ROLLBACK TO change"); err != nil {
-			return err
-		}
-	}
-	_, err := tx.writer.exec("RELEASE change")
-	return err
 }

@@ -52,7 +52,7 @@ const selectLinks = `SELECT ` + eventColumns + `, COALESCE(v.id, ''), COALESCE(v
 	COALESCE(e.outcome, '` + noReview + `'), COALESCE(e.resolved_digest, ''),
 	e.id IS NOT NULL AND EXISTS (SELECT 1 FROM audit WHERE subject = e.id AND kind <> 'verdict' AND kind = 'review')
 	FROM audit a LEFT JOIN verdicts v ON v.seq = a.seq LEFT JOIN escalations e ON e.id = a.subject
-	WHERE a.seq > $1 ORDER BY a.seq LIMIT $2`
+	WHERE a.seq > $1 AND a.seq <= $2 ORDER BY a.seq LIMIT $3`
 
 func scanLink(row Scanner) (l link, err error) {
 	l.Event, err = scanEvent(row, &l.id, &l.ruling, &l.digest, &l.outcome, &l.resolvedDigest, &l.reviewed)
@@ -68,7 +68,7 @@ func (r Reader) VerifyAudit(anchors ...Anchor) (chain Chain, err error) {
 	}
 	anchors = append(anchors, head)
 	for {
-		links, err := Collect(r, scanLink, selectLinks, chain.Head.Seq, stretch)
+		links, err := Collect(r, scanLink, selectLinks, chain.Head.Seq, head.Seq, stretch)
 		if err != nil {
 			return chain, err
 		}
@@ -134,14 +134,17 @@ func (l link) agrees() bool {
 	return l.id == ""
 }
 
-// findStray looks for a verdict that was slipped in before or after the chain.
+// findStray looks for a verdict or an event that was slipped in before or after the chain. An event with no hash has
+// just been committed, and is about to be linked.
 func (r Reader) findStray() error {
 	seq, err := Column[int64](r.Row(`SELECT seq FROM verdicts WHERE seq < (SELECT MIN(seq) FROM audit)
-		UNION ALL SELECT seq FROM verdicts WHERE seq > (SELECT audit_seq FROM ledger)`))
+		UNION ALL SELECT seq FROM verdicts v WHERE seq > (SELECT audit_seq FROM ledger)
+			AND NOT EXISTS (SELECT 1 FROM audit WHERE seq = v.seq AND hash = '')
+		UNION ALL SELECT seq FROM audit WHERE seq > (SELECT audit_seq FROM ledger) AND hash <> ''`))
 	if errors.Is(err, ErrNotFound) {
 		return nil
 	}
-	return cmp.Or[error](err, &BrokenChain{seq, "a verdict is stored under this number, but there is no such event"})
+	return cmp.Or[error](err, &BrokenChain{seq, "something is stored under this number, but the chain has no such event"})
 }
 
 func (c Chain) reaches(anchors []Anchor) error {

@@ -30,6 +30,7 @@ func (tx *Tx) AddPolicyVersion(v PolicyVersion) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	tx.lockPolicies(v.Tenant)
 	added, err := tx.Exec(`INSERT INTO policy_versions (tenant, name, version, files, author, note, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
 		v.Tenant, v.Name, v.Version, string(files), storable(v.Author), storable(v.Note), Millis(tx.Now))
@@ -55,6 +56,7 @@ func (r Reader) Pointers() ([]Pointer, error) {
 
 // SetPointer stores a pointer, and reports whether that changed its active or shadow version.
 func (tx *Tx) SetPointer(p Pointer) (bool, error) {
+	tx.lockPolicies(p.Tenant)
 	changed, err := tx.Exec(`INSERT INTO policy_pointers (tenant, name, active, previous, shadow) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (tenant, name) DO UPDATE SET active = $3, previous = $4, shadow = $5
 		WHERE policy_pointers.active <> $3 OR policy_pointers.shadow <> $5`, p.Tenant, p.Name, p.Active, p.Previous, p.Shadow)
