@@ -7,16 +7,16 @@ func (q *Queue) Announce(ctx context.Context, id string) {
 	if q.embedded != nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, redisPatience)
+	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
 	defer cancel()
 	q.redis.Publish(ctx, q.name, id)
 }
 
-// Listen calls heard with each id that is announced, until ctx ends.
-func (q *Queue) Listen(ctx context.Context, heard func(id string)) {
+// Listen calls notify with each id that is announced, until ctx ends.
+func (q *Queue) Listen(ctx context.Context, notify func(id string)) {
 	subscription := q.redis.Subscribe(ctx, q.name)
 	context.AfterFunc(ctx, func() { subscription.Close() })
 	for message := range subscription.Channel() {
-		heard(message.Payload)
+		notify(message.Payload)
 	}
 }

@@ -42,7 +42,7 @@ func (q *Queue) Work(ctx context.Context, concurrency int, handle Handler) error
 	defer abandon()
 	p := &pool{Queue: q, handle: handle, working: working, slots: semaphore.NewWeighted(int64(concurrency))}
 
-	hooked, blocking := q.connect(), q.connect()
+	hooked, blocking := q.server.connect(), q.server.connect()
 	defer hooked.Close()
 	context.AfterFunc(ctx, func() { blocking.Close() })
 	wake := &waker{ctx: ctx, pending: q.pendingKey(), blocking: blocking}

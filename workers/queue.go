@@ -23,8 +23,8 @@ import (
 
 const (
 	ticketType = "gavel:judge"
-	// redisPatience bounds a ticket or a hint. Recovery makes good whatever is lost by giving up.
-	redisPatience = 500 * time.Millisecond
+	// redisTimeout bounds a ticket or a hint. Recovery makes good whatever is lost by giving up.
+	redisTimeout = 500 * time.Millisecond
 	// maxIssuing bounds the tickets on their way to Redis.
 	maxIssuing = 512
 )
@@ -36,9 +36,9 @@ func init() { logging.Disable() }
 type Queue struct {
 	ledger   *ledger.Ledger
 	name     string
-	options  redis.Options
-	redis    *redis.Client
-	tickets  *asynq.Client
+	server   redisServer
+	redis    redis.UniversalClient
+	asynq    *asynq.Client
 	issuing  *semaphore.Weighted
 	embedded *miniredis.Miniredis
 }
@@ -53,24 +53,15 @@ func Open(l *ledger.Ledger, redisURL string) (*Queue, error) {
 		if err := q.embedded.Start(); err != nil {
 			return nil, fmt.Errorf("start the in-process queue: %w", err)
 		}
-		q.options = redis.Options{Addr: q.embedded.Addr(), Password: password}
-	} else {
-		options, err := redis.ParseURL(redisURL)
-		if err != nil {
-			// The parser's message can quote the password.
-			return nil, errors.New("REDIS_URL is not a Redis URL such as redis://user:password@host:6379/0")
-		}
-		q.options = *options
+		redisURL = "redis://:" + password + "@" + q.embedded.Addr()
 	}
-	q.options.ContextTimeoutEnabled = true
-	q.redis = q.connect()
-	q.tickets = asynq.NewClientFromRedisClient(q.redis)
+	var err error
+	if q.server, err = parseRedisURL(redisURL); err != nil {
+		return nil, err
+	}
+	q.redis = q.server.connect()
+	q.asynq = asynq.NewClientFromRedisClient(q.redis)
 	return q, nil
-}
-
-func (q *Queue) connect() *redis.Client {
-	options := q.options
-	return redis.NewClient(&options)
 }
 
 // Close disconnects from Redis. Work, Recover and Listen must have returned.
@@ -80,16 +71,6 @@ func (q *Queue) Close() error {
 		q.embedded.Close()
 	}
 	return err
-}
-
-// Ping checks that Redis answers.
-func (q *Queue) Ping(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	if err := q.redis.Ping(ctx).Err(); err != nil {
-		return fmt.Errorf("reach Redis at %s: %w", q.options.Addr, err)
-	}
-	return nil
 }
 
 // Enqueue tells one worker that a proposal waits in the ledger. It never waits for Redis: if the ticket is lost,
@@ -104,12 +85,18 @@ func (q *Queue) Enqueue() {
 }
 
 func (q *Queue) issue(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, redisPatience)
+	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
 	defer cancel()
 	// The proposal's own deadline limits the work, so asynq's is set out of the way.
-	_, err := q.tickets.EnqueueContext(ctx, asynq.NewTask(ticketType, nil), asynq.Queue(q.name), asynq.MaxRetry(0), asynq.Timeout(24*time.Hour))
+	_, err := q.asynq.EnqueueContext(ctx, asynq.NewTask(ticketType, nil), asynq.Queue(q.name), asynq.MaxRetry(0), asynq.Timeout(24*time.Hour))
 	return err
 }
 
 // pendingKey is the list in which asynq keeps the tickets that no worker has taken.
 func (q *Queue) pendingKey() string { return "asynq:{" + q.name + "}:pending" }
+
+// tickets counts those that no worker has taken.
+func (q *Queue) tickets(ctx context.Context) (int, error) {
+	count, err := q.redis.LLen(ctx, q.pendingKey()).Result()
+	return int(count), err
+}

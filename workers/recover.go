@@ -2,7 +2,6 @@ package workers
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/hibiken/asynq"
@@ -29,11 +28,11 @@ func (q *Queue) reconcile(ctx context.Context) error {
 			return err
 		}
 	}
-	tickets, err := q.redis.LLen(ctx, q.pendingKey()).Result()
+	tickets, err := q.tickets(ctx)
 	if err != nil {
-		return fmt.Errorf("reach Redis at %s: %w", q.options.Addr, err)
+		return q.server.explain("read the queue", err)
 	}
-	missing := waiting + lapsed - int(tickets)
+	missing := waiting + lapsed - tickets
 	if missing < -maxSlack {
 		// With no worker, proposals escalate at their deadlines and leave their tickets behind.
 		_, err := asynq.NewInspectorFromRedisClient(q.redis).DeleteAllPendingTasks(q.name)
@@ -41,7 +40,7 @@ func (q *Queue) reconcile(ctx context.Context) error {
 	}
 	for range min(missing, maxSlack) {
 		if err := q.issue(ctx); err != nil {
-			return err
+			return q.server.explain("add to the queue", err)
 		}
 	}
 	return nil

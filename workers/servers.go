@@ -33,7 +33,7 @@ func (q *Queue) CheckLedger(ctx context.Context) error {
 		since := strconv.FormatInt(time.Now().Add(-servedFor).Unix(), 10)
 		served, err := q.redis.ZRangeArgs(ctx, redis.ZRangeArgs{Key: servedKey, ByScore: true, Start: since, Stop: "+inf"}).Result()
 		if err != nil {
-			return nil, fmt.Errorf("reach Redis at %s: %w; check REDIS_URL", q.options.Addr, err)
+			return nil, q.server.explain("list its servers", err)
 		}
 		if len(served) > 0 && !slices.Contains(served, q.ledger.ID()) {
 			return nil, fmt.Errorf("the work in this Redis belongs to another ledger than %s: "+

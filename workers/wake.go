@@ -16,7 +16,7 @@ type waker struct {
 	ctx     context.Context
 	pending string
 	// blocking has no hook, and closing it ends the wait.
-	blocking *redis.Client
+	blocking redis.UniversalClient
 	// failing is set from a fault until the next dequeue that works.
 	failing atomic.Bool
 }

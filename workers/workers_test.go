@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"go.uber.org/goleak"
 
 	"gavel/internal/testenv"
@@ -81,11 +82,19 @@ func next[T any](t *testing.T, from <-chan T) T {
 // awaitBlocked waits for an idle worker to block in Redis, which one that polls never does.
 func awaitBlocked(t *testing.T, q *Queue) {
 	t.Helper()
-	for start := time.Now(); !strings.Contains(q.redis.Info(t.Context(), "clients").Val(), "blocked_clients:1"); {
-		if time.Sleep(time.Millisecond); time.Since(start) > 30*time.Second {
-			t.Fatal("the worker does not block")
+	eventually(t, "a worker blocks in Redis", func() bool { return isBlocked(t, q) })
+}
+
+func isBlocked(t *testing.T, q *Queue) bool {
+	node := q.redis
+	if cluster, ok := node.(*redis.ClusterClient); ok {
+		master, err := cluster.MasterForKey(t.Context(), q.pendingKey())
+		if err != nil {
+			return false
 		}
+		node = master
 	}
+	return strings.Contains(node.Info(t.Context(), "clients").Val(), "blocked_clients:1")
 }
 
 func TestWakesOnEnqueue(t *testing.T) {

@@ -124,13 +124,13 @@ func (c *doctorCmd) checkRedis(ctx context.Context) (_ string, err error) {
 		return "", err
 	}
 	defer queue.Close()
-	if err := queue.Ping(ctx); err != nil {
-		return "", fmt.Errorf("cannot %w; start it, or correct REDIS_URL", err)
+	if err := queue.Check(ctx); err != nil {
+		return "", err
 	}
 	if c.ledger != nil {
 		err = queue.CheckLedger(ctx)
 	}
-	return "answers", err
+	return queue.Place() + " runs the queue", err
 }
 
 func checkDetector(ctx context.Context) (string, error) {
