@@ -26,6 +26,10 @@ func (r *Refusal) Error() string {
 		lead = "Gavel holds this call for an analyst's review (" + v.ID + ")."
 	case v.Resolution.Decision == verdicts.Expired:
 		lead = "Gavel escalated this call, and no analyst answered in time."
+	case v.Resolution.Decision == verdicts.Withdrawn:
+		lead = "This call was withdrawn before an analyst answered."
+	case v.Resolution.Reason != "":
+		return "An analyst denied this call: " + v.Resolution.Reason
 	default:
 		lead = "An analyst denied this call."
 	}
@@ -45,7 +49,7 @@ func (c *Client) Authorise(ctx context.Context, p *proposals.Proposal, hold bool
 		p = new(*p)
 		p.IdempotencyKey = rand.Text()
 	}
-	v, err := c.judge(ctx, p, waitQuery+"&redeem=true")
+	v, err := c.judge(ctx, p, c.waitQuery()+"&redeem=true")
 	if held := v; err == nil && hold {
 		if v, err = c.AwaitReview(ctx, v); errors.Is(err, context.DeadlineExceeded) {
 			return proposals.Call{}, &Refusal{held}

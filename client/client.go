@@ -49,6 +49,8 @@ type Client struct {
 	// Timeout bounds the wait for one verdict, five minutes if zero. Below the server's GAVEL_JUDGE_DEADLINE it
 	// turns a slow judge's ESCALATE into an error. It does not bound the wait for an analyst.
 	Timeout time.Duration
+	// Hints asks for each reason's advice for operators. Leave it off where verdicts may reach an agent.
+	Hints bool
 
 	url, key string
 }

@@ -20,12 +20,17 @@ const (
 	retryPause = 100 * time.Millisecond
 )
 
-var waitQuery = "?wait=" + pollWait.String()
+func (c *Client) waitQuery() string {
+	if c.Hints {
+		return "?hints=true&wait=" + pollWait.String()
+	}
+	return "?wait=" + pollWait.String()
+}
 
 // Judge submits a proposal and waits for its verdict, which it checks to be on this very call.
 // An approval is not yet leave to run the call: Redeem it first, or let a Guard do both.
 func (c *Client) Judge(ctx context.Context, p *proposals.Proposal) (*verdicts.Verdict, error) {
-	return c.judge(ctx, p, waitQuery)
+	return c.judge(ctx, p, c.waitQuery())
 }
 
 func (c *Client) judge(ctx context.Context, p *proposals.Proposal, query string) (*verdicts.Verdict, error) {
@@ -59,7 +64,7 @@ func (c *Client) Submit(ctx context.Context, p *proposals.Proposal) (id string, 
 func (c *Client) Await(ctx context.Context, id string) (*verdicts.Verdict, error) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.Timeout, defaultTimeout))
 	defer cancel()
-	return c.poll(ctx, id, waitQuery, func(v *verdicts.Verdict) bool { return v.Decision != "" })
+	return c.poll(ctx, id, c.waitQuery(), func(v *verdicts.Verdict) bool { return v.Decision != "" })
 }
 
 // AwaitReview waits until an escalation has its resolution, which can take until v.ExpiresAt unless ctx ends sooner.
@@ -68,7 +73,7 @@ func (c *Client) AwaitReview(ctx context.Context, v *verdicts.Verdict) (*verdict
 	if settled(v) {
 		return v, nil
 	}
-	resolved, err := c.poll(ctx, v.ID, waitQuery+"&until=resolved", settled)
+	resolved, err := c.poll(ctx, v.ID, c.waitQuery()+"&until=resolved", settled)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +90,12 @@ func (c *Client) Review(ctx context.Context, id string, review verdicts.Review) 
 		return nil, err
 	}
 	return v, nil
+}
+
+// Withdraw takes back a proposal that the pipeline no longer wants: its case leaves the analysts' queue, and an unused
+// approval ends. It is safe to repeat, and fails with already_redeemed if the call has run.
+func (c *Client) Withdraw(ctx context.Context, id string) error {
+	return c.repeat(ctx, http.MethodPost, proposalPath(id)+"/withdraw", nil, nil)
 }
 
 // Redeem spends an approval on the call that is about to run. It succeeds once, and only for the approved call.

@@ -2,6 +2,7 @@
 package verdicts
 
 import (
+	"slices"
 	"time"
 
 	"gavel/proposals"
@@ -33,6 +34,9 @@ const (
 type Reason struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
+	// Hint is advice for the operator or the policy's owner, such as which setting to check. It is never for the agent,
+	// and the API leaves it out of a pipeline's verdicts unless asked.
+	Hint string `json:"hint,omitempty"`
 }
 
 // Ruling is what the cascade concludes about one proposal.
@@ -69,22 +73,37 @@ type Verdict struct {
 	Redeemed bool `json:"redeemed,omitzero"`
 }
 
+// WithoutHints returns a copy of the verdict in which every reason is fit for the agent.
+func (v *Verdict) WithoutHints() *Verdict {
+	bare := *v
+	bare.Reasons = slices.Clone(v.Reasons)
+	for i := range bare.Reasons {
+		bare.Reasons[i].Hint = ""
+	}
+	return &bare
+}
+
 // Outcome is how a review ended.
 type Outcome string
 
-// An analyst approves, denies or modifies. A review that nobody answers in time expires, which denies the call.
+// An analyst approves, denies or modifies. A review that nobody answers in time expires, and one that the
+// pipeline no longer wants is withdrawn. Neither lets the call run.
 const (
-	Approve Outcome = "approve"
-	Deny    Outcome = "deny"
-	Modify  Outcome = "modify"
-	Expired Outcome = "expired"
+	Approve   Outcome = "approve"
+	Deny      Outcome = "deny"
+	Modify    Outcome = "modify"
+	Expired   Outcome = "expired"
+	Withdrawn Outcome = "withdrawn"
 )
 
 // Review is an analyst's answer to an escalation, bound to the digest that they were shown.
 type Review struct {
 	Decision Outcome `json:"decision"`
 	Digest   string  `json:"digest"`
-	Note     string  `json:"note,omitempty"`
+	// Note is for the record, and the agent never gets it.
+	Note string `json:"note,omitempty"`
+	// Reason is for the agent, so that it can find another way.
+	Reason string `json:"reason,omitempty"`
 	// Call replaces the proposed call when Decision is Modify.
 	Call *proposals.Call `json:"call,omitempty"`
 }
@@ -96,6 +115,8 @@ type Resolution struct {
 	Call *proposals.Call `json:"call,omitempty"`
 	// Digest is the digest of the call that was decided: after Modify, the new one's.
 	Digest string `json:"digest,omitempty"`
+	// Reason is what the analyst wrote for the agent.
+	Reason string `json:"reason,omitempty"`
 }
 
 // Permits reports whether a call may be redeemed under this verdict, expiry aside.

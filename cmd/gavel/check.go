@@ -88,6 +88,7 @@ func (c *checkCmd) remoteJudge() (judgeFunc, error) {
 	if err != nil {
 		return nil, err
 	}
+	server.Hints = true
 	policy := c.Policy
 	// A folder means that very version, so that no verdict is mistaken for one under another.
 	if info, err := os.Stat(policy); err == nil && info.IsDir() {

@@ -61,6 +61,9 @@ func (p *verdictPrinter) print(label string, proposal *proposals.Proposal, v *ve
 	fmt.Fprintf(p.out, "%s  %s  %s\n", decision, p.paint(styleBold, termtext.Line(proposal.Call.Name)), p.paint(styleFaint, termtext.Line(label)))
 	for _, reason := range v.Reasons {
 		fmt.Fprintf(p.out, "  %s %s\n", termtext.Line(reason.Message), p.paint(styleFaint, "["+termtext.Line(reason.Code)+"]"))
+		if reason.Hint != "" {
+			fmt.Fprintf(p.out, "    %s\n", p.paint(styleFaint, termtext.Line(reason.Hint)))
+		}
 	}
 	p.arguments(proposal, v.Arguments)
 	context := "clean"

@@ -59,6 +59,9 @@ func (e explanation) print() {
 	fmt.Fprintf(e.w, "%s %s, by the %s under %s@%s\n", v.Decision, termtext.Line(e.Evidence.Tool), v.Stage, v.Policy.Name, v.Policy.Version)
 	for _, reason := range v.Reasons {
 		e.row(reason.Code, "%s", reason.Message)
+		if reason.Hint != "" {
+			e.row("hint", "%s", reason.Hint)
+		}
 	}
 	if v.Resolution != nil {
 		e.row("review", "%s", v.Resolution.Decision)

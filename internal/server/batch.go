@@ -32,7 +32,7 @@ type batchReply struct {
 }
 
 func (s *Server) submitBatch(r *http.Request, key ledger.Key) (any, error) {
-	patience, err := readPatience(r)
+	options, err := readVerdictOptions(r)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (s *Server) submitBatch(r *http.Request, key ledger.Key) (any, error) {
 	if err := withBody(r, func(body []byte) (err error) { entries, err = readBatch(body); return err }); err != nil {
 		return nil, err
 	}
-	ctx, deadline := r.Context(), time.Now().Add(patience.wait)
+	ctx, deadline := r.Context(), time.Now().Add(options.wait)
 	answers, errs := make([]gate.Answer, len(entries)), make([]error, len(entries))
 	var group errgroup.Group
 	group.SetLimit(batchWidth)
@@ -63,8 +63,8 @@ func (s *Server) submitBatch(r *http.Request, key ledger.Key) (any, error) {
 				continue
 			}
 			// Once the time is up, the rest still get a last look.
-			patience.wait = max(time.Until(deadline), min(patience.wait, time.Nanosecond))
-			results[i] = standing(s.follow(ctx, key, answer, patience)).body
+			options.wait = max(time.Until(deadline), min(options.wait, time.Nanosecond))
+			results[i] = options.reply(s.follow(ctx, key, answer, options)).body
 		}
 		return batchReply{results}, nil
 	}), nil

@@ -13,6 +13,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/wait"
         - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/hints"
         - {name: redeem, in: query, schema: {type: boolean}, description: Redeem an approval by rule at once. Any verdict that does not then say "redeemed" must be redeemed as usual.}
       requestBody:
         required: true
@@ -25,7 +26,7 @@ paths:
     post:
       operationId: submitBatch
       summary: Propose up to 1,000 calls, each judged alone (pipeline)
-      parameters: [{$ref: "#/components/parameters/wait"}, {$ref: "#/components/parameters/until"}]
+      parameters: [{$ref: "#/components/parameters/wait"}, {$ref: "#/components/parameters/until"}, {$ref: "#/components/parameters/hints"}]
       requestBody:
         required: true
         description: A JSON array, or JSON Lines.
@@ -54,7 +55,7 @@ paths:
     get:
       operationId: awaitVerdict
       summary: Get a proposal's verdict
-      parameters: [{$ref: "#/components/parameters/wait"}, {$ref: "#/components/parameters/until"}]
+      parameters: [{$ref: "#/components/parameters/wait"}, {$ref: "#/components/parameters/until"}, {$ref: "#/components/parameters/hints"}]
       responses:
         "200": {$ref: "#/components/responses/Verdict"}
         "202": {$ref: "#/components/responses/Open"}
@@ -408,6 +409,7 @@ components:
       in: query
       description: How long to wait for the verdict, such as 30s or 500ms, up to 5m. A bare number is seconds.
       schema: {type: string, default: 0s}
+    hints: {name: hints, in: query, schema: {type: boolean}, description: "Include each reason's hint for operators, which must not reach the agent."}
     until:
       name: until
       in: query
@@ -512,7 +514,7 @@ components:
     Reason:
       type: object
       required: [code, message]
-      properties: {code: {type: string}, message: {type: string}}
+      properties: {code: {type: string}, message: {type: string}, hint: {type: string, description: Advice for the operator.}}
     Trace:
       type: object
       description: Where one value of the call came from.
@@ -538,7 +540,8 @@ components:
       type: object
       required: [decision]
       properties:
-        decision: {type: string, enum: [approve, deny, modify, expired]}
+        decision: {type: string, enum: [approve, deny, modify, expired, withdrawn]}
+        reason: {type: string, description: What the analyst wrote for the agent.}
         call: {$ref: "#/components/schemas/Call", description: The call to run after modify.}
         digest: {$ref: "#/components/schemas/Digest"}
     Review:
@@ -548,7 +551,8 @@ components:
       properties:
         decision: {type: string, enum: [approve, deny, modify]}
         digest: {$ref: "#/components/schemas/Digest"}
-        note: {type: string}
+        note: {type: string, description: For the record. The agent never gets it.}
+        reason: {type: string, description: For the agent.}
         call: {$ref: "#/components/schemas/Call", description: The replacement for modify.}
     Claim:
       type: object

@@ -28,17 +28,20 @@ type reference struct {
 	ID string `json:"id"`
 }
 
-// patience is how long a caller will wait, and whether on through an ESCALATE.
-type patience struct {
-	wait     time.Duration
+// verdictOptions is how a caller wants a verdict.
+type verdictOptions struct {
+	wait time.Duration
+	// resolved waits on through an ESCALATE.
 	resolved bool
+	// hints keeps the reasons' advice for operators, which a pipeline might otherwise pass to its agent.
+	hints bool
 }
 
-func readPatience(r *http.Request) (patience, error) {
+func readVerdictOptions(r *http.Request) (verdictOptions, error) {
 	query := r.URL.Query()
 	until, text := query.Get("until"), query.Get("wait")
 	if until != "" && until != "resolved" {
-		return patience{}, refusal.Invalidf(`"until" can only be "resolved"`)
+		return verdictOptions{}, refusal.Invalidf(`"until" can only be "resolved"`)
 	}
 	if text == "" {
 		text = "0"
@@ -47,18 +50,18 @@ func readPatience(r *http.Request) (patience, error) {
 	}
 	wait, err := time.ParseDuration(text)
 	if err != nil || wait < 0 {
-		return patience{}, refusal.Invalidf(`"wait" must be a duration such as 30s or 500ms`)
+		return verdictOptions{}, refusal.Invalidf(`"wait" must be a duration such as 30s or 500ms`)
 	}
-	return patience{min(wait, maxWait), until != ""}, nil
+	return verdictOptions{min(wait, maxWait), until != "", query.Get("hints") == "true"}, nil
 }
 
 // met reports whether the caller has nothing more to wait for.
-func (p patience) met(answer gate.Answer) bool {
-	return p.wait <= 0 || answer.Final(p.resolved)
+func (options verdictOptions) met(answer gate.Answer) bool {
+	return options.wait <= 0 || answer.Final(options.resolved)
 }
 
 func (s *Server) submit(r *http.Request, key ledger.Key) (any, error) {
-	patience, err := readPatience(r)
+	options, err := readVerdictOptions(r)
 	if err != nil {
 		return nil, err
 	}
@@ -74,40 +77,44 @@ func (s *Server) submit(r *http.Request, key ledger.Key) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if patience.met(answer) {
-		return standing(answer), nil
+	if options.met(answer) {
+		return options.reply(answer), nil
 	}
-	return waiting(func(ctx context.Context) (any, error) { return standing(s.follow(ctx, key, answer, patience)), nil }), nil
+	return waiting(func(ctx context.Context) (any, error) { return options.reply(s.follow(ctx, key, answer, options)), nil }), nil
 }
 
 // follow waits on a proposal that has just been admitted. If that fails, the caller still gets the id to ask by.
-func (s *Server) follow(ctx context.Context, key ledger.Key, answer gate.Answer, p patience) gate.Answer {
-	if p.met(answer) {
+func (s *Server) follow(ctx context.Context, key ledger.Key, answer gate.Answer, options verdictOptions) gate.Answer {
+	if options.met(answer) {
 		return answer
 	}
-	later, err := s.app.Gate.Await(ctx, key, answer.ID, p.wait, p.resolved)
+	later, err := s.app.Gate.Await(ctx, key, answer.ID, options.wait, options.resolved)
 	if err != nil {
 		return answer
 	}
 	return later
 }
 
-func standing(answer gate.Answer) withStatus {
+// reply gives the verdict, or the id while there is none.
+func (options verdictOptions) reply(answer gate.Answer) withStatus {
 	if answer.Verdict == nil {
 		return withStatus{http.StatusAccepted, reference{answer.ID}}
 	}
-	return withStatus{http.StatusOK, answer.Verdict}
+	if options.hints {
+		return withStatus{http.StatusOK, answer.Verdict}
+	}
+	return withStatus{http.StatusOK, answer.Verdict.WithoutHints()}
 }
 
 func (s *Server) await(r *http.Request, key ledger.Key) (any, error) {
-	patience, err := readPatience(r)
+	options, err := readVerdictOptions(r)
 	if err != nil {
 		return nil, err
 	}
 	id := r.PathValue("id")
 	return waiting(func(ctx context.Context) (any, error) {
-		answer, err := s.app.Gate.Await(ctx, key, id, patience.wait, patience.resolved)
-		return standing(answer), err
+		answer, err := s.app.Gate.Await(ctx, key, id, options.wait, options.resolved)
+		return options.reply(answer), err
 	}), nil
 }
 
