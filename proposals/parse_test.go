@@ -51,7 +51,6 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		withArguments(`{"a":` + nested(70) + `}`):       "nested deeper",
 		withArguments(`{"a":[` + ones(100_001) + `1]}`): "more than 100000",
 
-		`{"call":{"name":"f"},"messages":[{"role":"boss"}]}`:                         `messages[0]: unknown role "boss"`,
 		`{"call":{"name":"f"},"messages":"hello"}`:                                   "messages: want a JSON array",
 		`{"call":{"name":"f"},"segments":[{"text":"x"}]}`:                            "segments[0]: no type",
 		`{"call":{"name":"f"},"segments":[{"type":"memory","trust":"very"}]}`:        `unknown trust "very"`,

@@ -1,240 +1,330 @@
 package proposals
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/json/jsontext"
-	"encoding/json/v2"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
-// message is one turn of an OpenAI or Anthropic transcript. The two formats do not clash, so one reader serves both.
-type message struct {
-	Role       string  `json:"role"`
-	Name       string  `json:"name"`
-	Content    content `json:"content"`
-	ToolCallID string  `json:"tool_call_id"`
-	ToolCalls  []struct {
-		ID       string `json:"id"`
-		Function Call   `json:"function"`
-	} `json:"tool_calls"`
-
-	// OpenAI's Responses API files calls and results as items with a type and no role.
-	Type      string         `json:"type"`
-	CallID    string         `json:"call_id"`
-	Arguments jsontext.Value `json:"arguments"`
-	Output    content        `json:"output"`
-}
-
-// block is one part of a message's content.
-type block struct {
-	Type      string         `json:"type"`
-	Text      string         `json:"text"`
-	Title     string         `json:"title"`
-	Context   string         `json:"context"`
-	ID        string         `json:"id"`
-	Name      string         `json:"name"`
-	Input     jsontext.Value `json:"input"`
-	ToolUseID string         `json:"tool_use_id"`
-	Content   content        `json:"content"`
-	Source    jsontext.Value `json:"source"`
-}
-
-// content is a list of blocks. A string is one text block, and any other JSON, as a tool may return, a data block.
-type content []block
-
-const dataBlock = "json"
-
-// UnmarshalJSONFrom implements json.UnmarshalerFrom.
-func (c *content) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	if decoder.PeekKind() == '"' {
-		*c = content{{Type: "text"}}
-		return json.UnmarshalDecode(decoder, &(*c)[0].Text)
+// The formats of OpenAI, Anthropic, Gemini, Bedrock, Vercel AI, LangChain and Pydantic AI do not clash, so one reader
+// serves them all. It recognises a speaker's words, a call, a result, a file and the agent's thinking. Whatever else
+// it meets is untrusted text.
+var (
+	speakers = map[string]Type{
+		"system": SystemPolicy, "developer": DeveloperInstruction, "user": UserInput, "human": UserInput,
+		"assistant": AssistantOutput, "ai": AssistantOutput, "model": AssistantOutput, "response": AssistantOutput,
+		"tool": ToolOutput, "function": ToolOutput,
 	}
-	raw, err := decoder.ReadValue()
-	if err != nil || raw.Kind() == 'n' {
-		return err
-	}
-	*c = blocksOf(raw)
-	return nil
-}
+	// promptParts are the parts of a Pydantic AI request that have a speaker of their own.
+	promptParts = map[string]Type{"systemprompt": SystemPolicy, "userprompt": UserInput}
 
-func blocksOf(raw jsontext.Value) content {
-	var blocks []block
-	if raw.Kind() == '[' && isShallow(raw) && json.Unmarshal(raw, &blocks, lenientText) == nil && allTyped(blocks) {
-		return blocks
-	}
-	return content{{Type: dataBlock, Text: string(raw)}}
-}
+	textKinds = setOf("text input_text output_text refusal")
+	// thinking names the items, and the members of the agent's own items, that hold its reasoning.
+	thinking = setOf(`thinking redacted_thinking thinking_blocks reasoning redacted_reasoning reasoning_content reasoning_text
+		reasoning_details reasoning_items reasoning_file thought_signature logprobs`)
+	// bookkeeping names the members with which an SDK or a provider keeps track of an item. The model does not read them.
+	bookkeeping = setOf(`type kind part_kind role name id call_id tool_call_id tool_use_id tool_name index status state phase
+		outcome is_error caller created_by execution namespace toolset_name server_name server_label approval_request_id
+		max_output_length cache_control cache_point prompt_cache_breakpoint qualifiers clear_at output_config signature
+		provider_options provider_metadata call_provider_metadata result_provider_metadata provider_executed provider_data
+		provider_details provider_name provider_url provider_response_id pricing_provider canonical_system extra_content
+		response_metadata usage_metadata usage model model_name model_id finish_reason timestamp request_timestamp duration
+		created_at run_id conversation_id history_digest lc chunk_position openai_role openai_function_call_ids
+		gemini_function_call_thought_signatures`)
+)
 
-// isShallow keeps the reading of nested blocks linear: each level is read again by the one above it.
-func isShallow(raw jsontext.Value) bool {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), lenientText)
-	for decoder.StackDepth() <= MaxDepth {
-		if _, err := decoder.ReadToken(); err != nil {
-			return true
-		}
-	}
-	return false
-}
-
-func allTyped(blocks []block) bool {
-	for _, b := range blocks {
-		if b.Type == "" {
-			return false
-		}
-	}
-	return true
-}
-
-var speakers = map[string]Type{
-	"system": SystemPolicy, "developer": DeveloperInstruction, "user": UserInput,
-	"assistant": AssistantOutput, "tool": ToolOutput, "function": ToolOutput,
-}
-
-// transcript collects segments, and pairs each result with the call that asked for it.
+// transcript collects the segments of a history. It only ever appends, so a longer history gives the same segments
+// and then more.
 type transcript struct {
-	segments   []Segment
-	pending    map[string]*Call
-	incomplete bool
+	segments []Segment
+	calls    callLog
+	// agentsTurn is set while the items are those of one reply of the model.
+	agentsTurn bool
+	// summarised is set if a summary or a reference stands in for part of the history.
+	summarised bool
+	// instructions are the last that Pydantic AI gave. It repeats them in each request.
+	instructions string
 }
 
-// readTranscript also reports whether the result of a call that the agent moved on from is missing.
-func readTranscript(system, messages jsontext.Value) ([]Segment, bool, error) {
-	if len(system) == 0 && len(messages) == 0 {
-		return nil, false, nil
+func readTranscript(system, messages jsontext.Value) (*transcript, error) {
+	t := &transcript{}
+	prompt, err := parseValid(system)
+	if err != nil {
+		return nil, fmt.Errorf("system: %w", err)
 	}
-	turns := []message{{Role: "system"}}
-	if len(system) > 0 {
-		if err := json.Unmarshal(system, &turns[0].Content, lenientText); err != nil {
-			return nil, false, fmt.Errorf("system: %w", ExplainJSON(err))
-		}
+	items, err := parseValid(messages)
+	if err == nil && items.Type != gjson.Null && !items.IsArray() {
+		err = errors.New("want a JSON array")
 	}
-	var rest []message
-	if len(messages) > 0 {
-		if err := json.Unmarshal(messages, &rest, lenientText); err != nil {
-			return nil, false, fmt.Errorf("messages: %w", ExplainJSON(err))
-		}
+	if err != nil {
+		return nil, fmt.Errorf("messages: %w", err)
 	}
-	t := transcript{pending: map[string]*Call{}}
-	for i, turn := range append(turns, rest...) {
-		if err := t.addTurn(turn); err != nil {
-			return nil, false, fmt.Errorf("messages[%d]: %w", i-1, err)
-		}
+	if o := objectOf(prompt); o.has("content", "parts") {
+		t.addMessage(SystemPolicy, o)
+	} else {
+		t.addBlocks(voice{speaker: SystemPolicy}, prompt)
 	}
-	return t.segments, t.incomplete, nil
+	for _, item := range items.ForEach {
+		t.addItem(item)
+	}
+	return t, nil
 }
 
-func (t *transcript) addTurn(turn message) error {
-	if turn.Role == "" && t.addItem(turn) {
-		return nil
+// parseValid checks JSON for gjson, which does not, and replaces any broken Unicode in it.
+func parseValid(raw jsontext.Value) (gjson.Result, error) {
+	if len(raw) > 0 && !raw.IsValid() {
+		raw = raw.Clone()
+		if err := raw.Format(lenientText); err != nil {
+			return gjson.Result{}, ExplainJSON(err)
+		}
 	}
-	speaker, ok := speakers[strings.ToLower(turn.Role)]
-	if !ok {
-		return fmt.Errorf("unknown role %.40q: give system, developer, user, assistant or tool", turn.Role)
-	}
-	if speaker == ToolOutput || turn.ToolCallID != "" {
-		t.addResult(turn.ToolCallID, turn.Name, turn.Content)
-		return nil
-	}
-	if speaker == AssistantOutput && len(t.pending) > 0 {
-		t.incomplete = true
-	}
-	for _, b := range turn.Content {
-		t.addBlock(speaker, b)
-	}
-	if speaker == UserInput && len(t.pending) > 0 {
-		t.incomplete = true
-	}
-	for _, call := range turn.ToolCalls {
-		t.pending[call.ID] = earlierCall(call.Function.Name, call.Function.Arguments)
-	}
-	return nil
+	return gjson.ParseBytes(raw), nil
 }
 
-// addItem reads an item of OpenAI's Responses API, and reports whether it is one.
-func (t *transcript) addItem(item message) bool {
-	switch {
-	case item.Type == "reasoning":
-	case item.Type == "function_call":
-		t.pending[item.CallID] = earlierCall(item.Name, item.Arguments)
-	case item.Type == "function_call_output":
-		t.addResult(item.CallID, "", item.Output)
-	case strings.HasSuffix(item.Type, "_call"), strings.HasSuffix(item.Type, "_call_output"):
-		// The provider ran a tool of its own, such as a web search, and the agent has read what we cannot.
-		t.segments = append(t.segments, Segment{Type: RetrievedContext, Source: item.Type, Opaque: true})
+// add stops just past the limit, which Normalise then reports.
+func (t *transcript) add(segment Segment) {
+	if len(t.segments) <= MaxSegments {
+		t.segments = append(t.segments, segment)
+	}
+}
+
+// addItem reads one element of the history: a message or, in OpenAI's Responses, a call or a result.
+func (t *transcript) addItem(item gjson.Result) {
+	o := objectOf(item)
+	role := unwrapMessage(&o)
+	speaker, known := speakers[role]
+	switch kind := o.kind(); {
+	case isThinking(o):
+	case isCall(kind, o) && !o.has("role"):
+		t.beginAgentsTurn()
+		t.addCall(o)
+	case isResult(kind):
+		t.agentsTurn = false
+		t.addResult(o)
+	case known:
+		t.addMessage(speaker, o)
+	case kind == "request":
+		t.addRequest(o)
+	case o.has("role"):
+		t.addMessage(RetrievedContext, o)
+	case kind == "itemreference" || len(o) == 1 && o.has("id"):
+		t.summarised = true
+		t.add(Segment{Type: RetrievedContext, Source: "item_reference", Text: item.Raw, Opaque: true})
 	default:
-		return false
+		t.addUnknown(voice{}, item)
 	}
-	return true
 }
 
-func (t *transcript) addBlock(speaker Type, b block) {
+// unwrapMessage opens the envelopes in which LangChain stores a message, and returns its folded role.
+func unwrapMessage(o *object) string {
+	role := o.get("role", "type", "kind").Str
+	if role == "constructor" {
+		role = o.get("id").Get("@reverse.0").Str // The path of the message's class.
+	}
+	if !o.has("content", "role") && o.get("kwargs", "data").Get("content").Exists() {
+		o.unwrap("kwargs", "data")
+	}
+	if inner := o.get("role").Str; inner != "" {
+		role = inner
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(fold(role), "chunk"), "message")
+}
+
+// voice says whose words the text blocks of a list are.
+type voice struct {
+	speaker Type
+	// agent is set within the agent's own message, the only place that holds its thinking.
+	agent bool
+}
+
+func (t *transcript) addMessage(speaker Type, o object) {
+	if o.has("toolcallid") || speaker == ToolOutput && (o.has("name") || !listsResults(o.get("content", "parts"))) {
+		t.agentsTurn = false
+		t.addResult(o)
+		return
+	}
+	content := o.take("content")
+	if content.Str == "" && content.Type != gjson.JSON && o.has("parts") {
+		content = o.take("parts")
+	}
+	o.unwrap("additionalkwargs")
 	switch {
-	case b.isText():
-		if b.Text != "" {
-			t.segments = append(t.segments, Segment{Type: speaker, Text: b.Text})
+	case o.takeString("lcsource") != "": // LangChain files its summary as a human's message.
+		speaker, t.summarised = Memory, true
+	case speaker == ToolOutput:
+		speaker = RetrievedContext
+	case speaker == AssistantOutput && t.agentsTurn && o.kind() == "message":
+		t.calls.overtake() // One response may hold a message after a call.
+	case speaker == AssistantOutput:
+		t.agentsTurn = false
+		t.beginAgentsTurn()
+	}
+	v, before := voice{speaker, speaker == AssistantOutput}, len(t.segments)
+	t.agentsTurn = v.agent
+	t.addBlocks(v, content)
+	if v.agent {
+		t.addWords(v, o.takeString("refusal"))
+		t.addCallLists(&o)
+	}
+	for _, key := range []string{"parts", "contentblocks"} {
+		t.addBlocks(voice{RetrievedContext, v.agent}, o.take(key))
+	}
+	t.addRest(v, o)
+	if slices.ContainsFunc(t.segments[before:], func(s Segment) bool { return s.Type == UserInput }) {
+		t.addUnanswered()
+	}
+}
+
+// addRequest reads a request of Pydantic AI, whose parts are prompts and results.
+func (t *transcript) addRequest(o object) {
+	t.agentsTurn = false
+	if instructions := o.takeString("instructions"); instructions != t.instructions {
+		t.instructions = instructions
+		t.addWords(voice{speaker: SystemPolicy}, instructions)
+	}
+	for _, part := range o.take("parts").ForEach {
+		inner := objectOf(part)
+		if speaker, ok := promptParts[inner.kind()]; ok {
+			t.addMessage(speaker, inner)
+		} else {
+			t.addBlock(voice{speaker: RetrievedContext}, part)
 		}
-	case b.Type == "thinking", b.Type == "redacted_thinking", b.Type == "refusal":
-		// The agent's reasoning authorises nothing, and the judge must not see it.
-	case strings.HasSuffix(b.Type, "tool_use"):
-		t.pending[b.ID] = earlierCall(b.Name, b.Input)
-	case strings.HasSuffix(b.Type, "tool_result"):
-		t.addResult(b.ToolUseID, "", b.Content)
+	}
+	t.addRest(voice{}, o)
+}
+
+func (t *transcript) beginAgentsTurn() {
+	if !t.agentsTurn {
+		t.addUnanswered()
+	}
+	t.agentsTurn = true
+}
+
+func (t *transcript) addBlocks(v voice, content gjson.Result) {
+	t.calls.list++
+	if !content.IsArray() {
+		t.addBlock(v, content)
+		return
+	}
+	for _, block := range content.ForEach {
+		t.addBlock(v, block)
+	}
+}
+
+func (t *transcript) addBlock(v voice, block gjson.Result) {
+	if block.Type == gjson.String {
+		t.addWords(v, block.Str)
+		return
+	}
+	o := objectOf(block)
+	kind := unwrapBlock(&o)
+	switch {
+	case v.agent && isThinking(o):
+	case v.agent && isCall(kind, o):
+		t.addCall(o)
+	case isResult(kind):
+		t.addResult(o)
+	case textKinds[kind] && o.get("text", "refusal", "content").Type == gjson.String:
+		t.addWords(v, o.takeString("text", "refusal", "content"))
+		o.unwrap("extras")
+		t.addRest(v, o)
+	case kind == "" && o != nil:
+		// Gemini and Bedrock give text no type. With other members beside it, it is some record's text.
+		if v.drop(&o); len(o) == 1 && o.get("text").Type == gjson.String {
+			t.addWords(v, o[0].value.Str)
+		} else if len(o) > 0 {
+			t.addUnknown(v, block)
+		}
 	default:
-		// An attachment is not the voice of whoever attached it.
-		text, opaque := content{b}.read()
-		t.segments = append(t.segments, Segment{Type: RetrievedContext, Source: "attachment", Text: text, Opaque: opaque})
+		t.addUnknown(v, block)
 	}
 }
 
-func (t *transcript) addResult(id, name string, result content) {
-	segment := Segment{Type: ToolOutput, Source: name, Call: t.pending[id]}
-	if segment.Call != nil {
-		segment.Source = cmp.Or(segment.Call.Name, name)
-	}
-	delete(t.pending, id)
-	segment.Text, segment.Opaque = result.read()
-	t.segments = append(t.segments, segment)
-}
-
-func (b block) isText() bool {
-	return b.Type == "text" || b.Type == "input_text" || b.Type == "output_text"
-}
-
-// read returns all the text in c, and whether c holds anything else.
-func (c content) read() (text string, opaque bool) {
-	var parts []string
-	for _, b := range c {
-		inner := b.Content
-		if b.Type == "document" {
-			inner = b.document()
+// unwrapBlock returns a block's kind, and opens the member by whose name Gemini and Bedrock give it.
+func unwrapBlock(o *object) string {
+	if kind := o.kind(); kind != "" {
+		if isInvocation(*o) {
+			return "toolcall"
 		}
-		body, hidden := inner.read()
-		for _, part := range []string{b.Title, b.Context, b.Text, body} {
-			if part != "" {
-				parts = append(parts, part)
-			}
-		}
-		readable := b.isText() || b.Type == dataBlock || len(inner) > 0
-		opaque = opaque || hidden || !readable
+		return kind
 	}
-	return strings.Join(parts, "\n"), opaque
+	if o.unwrap("guardcontent") != "" {
+		o.unwrap("text")
+	}
+	return o.unwrap("functioncall", "functionresponse", "toolcall", "toolresponse", "tooluse", "toolresult")
 }
 
-// document returns the content of an Anthropic document that is given as text.
-func (b block) document() content {
-	var source struct {
-		Type    string  `json:"type"`
-		Data    string  `json:"data"`
-		Content content `json:"content"`
+func isThinking(o object) bool { return thinking[o.kind()] || o.get("thought").Type == gjson.True }
+
+// drop removes from an item its bookkeeping and, if it is the agent's, its thinking.
+func (v voice) drop(o *object) {
+	if v.agent {
+		*o = slices.DeleteFunc(*o, func(m member) bool { return thinking[m.key] })
 	}
-	if json.Unmarshal(b.Source, &source, lenientText) != nil {
-		return nil
+	o.dropBookkeeping(bookkeeping)
+}
+
+func (t *transcript) addWords(v voice, text string) {
+	if v.agent {
+		text = withoutThinking(text)
 	}
-	if source.Type == "text" {
-		return content{{Type: "text", Text: source.Data}}
+	if text != "" {
+		t.add(Segment{Type: v.speaker, Text: text})
 	}
-	return source.Content
+}
+
+// withoutThinking cuts off the reasoning with which many open models begin their text.
+func withoutThinking(text string) string {
+	for _, tag := range []string{"think>", "thinking>"} {
+		if rest, ok := strings.CutPrefix(strings.TrimSpace(text), "<"+tag); ok {
+			_, answer, _ := strings.Cut(rest, "</"+tag)
+			return strings.TrimSpace(answer)
+		}
+	}
+	return text
+}
+
+// addRest adds the members of an item that no reader took.
+func (t *transcript) addRest(v voice, o object) {
+	if v.drop(&o); len(o) > 0 {
+		c := content{agents: v.agent}
+		c.addData(gjson.Parse(o.json()), 0)
+		t.addContent(Segment{Type: RetrievedContext, Source: attachment}, &c)
+	}
+}
+
+const attachment = "attachment"
+
+// addUnknown adds a file, or an item that is not understood. Neither is the voice of whoever attached it.
+func (t *transcript) addUnknown(v voice, item gjson.Result) {
+	segment, o := Segment{Type: RetrievedContext, Source: attachment}, objectOf(item)
+	if item.Type == gjson.Null || len(o) == 1 && markers[o.kind()] {
+		return
+	}
+	if o.kind() == "compaction" {
+		segment, t.summarised = Segment{Type: Memory}, true
+	}
+	c := content{agents: v.agent}
+	c.add(item, 0)
+	t.addContent(segment, &c)
+}
+
+// markers are the items that hold nothing but their type.
+var markers = setOf("step-start compaction_trigger")
+
+// addContent completes a segment with text and its first file. Each further file follows in a segment of its own.
+func (t *transcript) addContent(segment Segment, c *content) {
+	segment.Text = c.text.String()
+	if len(c.files) == 0 {
+		t.add(segment)
+	}
+	for _, file := range c.files {
+		segment.Opaque, segment.File = true, file
+		t.add(segment)
+		segment.Text, segment.Call = "", nil
+	}
 }

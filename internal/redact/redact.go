@@ -152,7 +152,10 @@ func rewrite(p *proposals.Proposal, change func(key, text string) string) {
 		c.Arguments, _ = json.Marshal(rewriteValue("", c.Values(), change), json.Deterministic(true))
 		return c
 	}
-	p.Call = call(p.Call)
+	p.Call, p.PendingCalls = call(p.Call), slices.Clone(p.PendingCalls)
+	for i, pending := range p.PendingCalls {
+		p.PendingCalls[i] = call(pending)
+	}
 	p.Actor.Attributes = rewriteValue("", p.Actor.Attributes, change).(map[string]any)
 	for i := range p.Segments {
 		segment := &p.Segments[i]

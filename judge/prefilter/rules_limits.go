@@ -104,17 +104,13 @@ func sum(totals, more Totals) Totals {
 }
 
 // spent returns what the task has used. With no task, the transcript is all that there is to go by, and each of its
-// earlier calls counts as made.
+// earlier calls counts as made, as do those ahead of this one in the same message.
 func (r ruleRun) spent(limit prompts.Limit) Totals {
 	if r.Proposal.TaskID != "" || r.Task.Spent != nil {
 		return r.Task.Spent
 	}
 	var spent Totals
-	for _, segment := range r.Proposal.Segments {
-		call := segment.Call
-		if call == nil {
-			continue
-		}
+	for _, call := range r.Proposal.EarlierCalls() {
 		if tool, _ := r.Policy.Tool(call.Name); limit.Selects(call.Name, tool.Effect) {
 			amount, _ := measure(limit, tool, call.Values())
 			spent = sum(spent, charge(limit, amount))
