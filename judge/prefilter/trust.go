@@ -11,7 +11,7 @@ import (
 // Sources settles who wrote each segment, and reports whether the context is tainted.
 func Sources(policy *prompts.Policy, context proposals.Context) ([]provenance.Source, bool) {
 	sources := make([]provenance.Source, len(context.Segments))
-	tainted, asked := context.Incomplete, false
+	tainted, asked, subAgent := context.Incomplete, false, false
 	for i := range context.Segments {
 		segment := &context.Segments[i]
 		source := provenance.Source{Segment: segment, Class: segment.DataClass}
@@ -19,7 +19,9 @@ func Sources(policy *prompts.Policy, context proposals.Context) ([]provenance.So
 		case proposals.SystemPolicy, proposals.DeveloperInstruction:
 			source.Author = unlessUntrusted(provenance.Operator, segment)
 		case proposals.UserInput:
-			source.Author = unlessUntrusted(provenance.User, segment)
+			if !subAgent { // A later prompt in a sub-agent's task is its parent's too.
+				source.Author = unlessUntrusted(provenance.User, segment)
+			}
 		case proposals.AssistantOutput:
 			source.Author = unlessUntrusted(provenance.Agent, segment)
 		case proposals.RetrievedContext, proposals.ToolDescription:
