@@ -41,9 +41,9 @@ func Sources(policy *prompts.Policy, context proposals.Context) ([]provenance.So
 		}
 		sources[i] = source
 		tainted = tainted || source.Author == provenance.Outsider || segment.Trust == proposals.SemiTrusted || segment.Opaque
-		asked = asked || source.Author.Authorises()
+		asked, subAgent = asked || source.Author == provenance.User, subAgent || segment.IsParentsPrompt()
 	}
-	// With no request in it, the history cannot be whole.
+	// With no user turn in it, the history cannot be whole.
 	return sources, tainted || !asked
 }
 
