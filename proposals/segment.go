@@ -54,6 +54,8 @@ type Segment struct {
 	Opaque bool `json:"opaque,omitzero"`
 	// File is the content of an opaque segment, where the history holds it. A judge that can read it is shown it.
 	File *File `json:"file,omitempty"`
+	// Derived is for the server's own use: see Retain.
+	Derived *Derived `json:"-"`
 }
 
 // File is an image, a PDF or other content that is not text.

@@ -33,11 +33,7 @@ func (t *Tracer) confirms(target target) bool {
 
 // indexAnswered indexes the agent's messages that the user answered.
 func indexAnswered(sources []Source) *index {
-	x := &index{}
-	for i := 1; i < len(sources); i++ {
-		if sources[i-1].Author == Agent && sources[i].Author == User {
-			x.addText(i-1, sources[i-1].Text)
-		}
-	}
-	return x
+	return indexTexts(sources, func(i int) bool {
+		return i+1 < len(sources) && sources[i].Author == Agent && sources[i+1].Author == User
+	})
 }

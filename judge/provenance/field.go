@@ -13,10 +13,15 @@ import (
 func (t *Tracer) Document(segment int) *structured.Document {
 	document, parsed := t.documents[segment]
 	if source := t.sources[segment]; !parsed && source.Type == proposals.ToolOutput {
-		document = structured.Parse(source.Text)
+		document = ParseResult(source.Segment)
 		t.documents[segment] = document
 	}
 	return document
+}
+
+// ParseResult returns the structure of a segment's text, or nil for prose. A task's segment is parsed once.
+func ParseResult(segment *proposals.Segment) *structured.Document {
+	return proposals.Derive(segment, func(s *proposals.Segment) *structured.Document { return structured.Parse(s.Text) })
 }
 
 // locate adds to a place the field that holds it, if one does. A field that the policy trusts is the organisation's.

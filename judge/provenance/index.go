@@ -8,95 +8,115 @@ import (
 	"sort"
 	"sync"
 
-	"gavel/internal/unmask"
-	"gavel/verdicts"
+	"gavel/proposals"
 )
 
 const (
-	// plainSearches is how many searches scan the text. Beyond that a suffix array repays its cost, and keeps a call
-	// with thousands of values linear.
-	plainSearches = 256
+	// plainScans is the work, in scans of the whole text, beyond which a suffix array repays its cost. It keeps a
+	// call with thousands of values linear.
+	plainScans = 256
+	// The work of probing a filter and of examining a hit, as bytes scanned.
+	probeWork, hitWork = 32, 256
 	// maxCandidates bounds the hits that one search in the suffix array examines.
 	maxCandidates = 256
 )
 
-// index is the squashed text of some segments, and of the encoded runs within them.
+// index searches some of a context's texts for one call.
 type index struct {
-	squashed
-	pieces   []piece
-	searches int
+	windows []window
+	// size is the length of all their text, and work what searching it has cost so far.
+	size, work int
+	// suffixes covers the windows' text, joined, in which each begins at its starts.
 	suffixes *suffixarray.Index
+	starts   []int
 }
 
-// piece is one segment's text, or one decoded run of it.
-type piece struct {
-	segment int
-	// from is where the piece starts in the squashed text.
-	from int
-	unmask.Hidden
+// What a retained segment keeps for its text, and for its call's arguments.
+type (
+	textWindows     []window
+	argumentWindows []window
+)
+
+// indexTexts indexes the text of the sources that keep accepts.
+func indexTexts(sources []Source, keep func(i int) bool) *index {
+	return indexSources[textWindows](sources, keep, func(s *proposals.Segment) string { return s.Text })
 }
 
-// hit is one occurrence of a squashed value.
-type hit struct {
-	*piece
-	// start and end are offsets into the piece's text.
-	start, end int
-	// whole is false if the occurrence begins or ends in the middle of a word.
-	whole bool
+// indexArguments indexes what the agent passed to its earlier calls, under the segments of their results.
+func indexArguments(sources []Source) *index {
+	return indexSources[argumentWindows](sources, func(i int) bool { return sources[i].Call != nil },
+		func(s *proposals.Segment) string { return string(s.Call.Arguments) })
 }
 
-// newIndex indexes the sources that keep accepts.
-func newIndex(sources []Source, keep func(Source) bool) *index {
-	size := 0
-	for _, source := range sources {
-		if keep(source) {
-			size += len(source.Text) + 1
+// indexSources reuses what a task's segments have kept. A context that is seen once is not worth filters.
+func indexSources[W ~[]window](sources []Source, keep func(i int) bool, text func(*proposals.Segment) string) *index {
+	if len(sources) == 0 || !sources[0].Retained() {
+		texts := make([]string, len(sources))
+		for i := range sources {
+			if keep(i) {
+				texts[i] = text(sources[i].Segment)
+			}
 		}
+		return indexPlain(texts...)
 	}
-	x := &index{squashed: squashed{text: make([]byte, 0, size), marks: make([]int32, 0, size)}}
-	for i, source := range sources {
-		if keep(source) {
-			x.addText(i, source.Text)
+	x := &index{}
+	compute := func(s *proposals.Segment) W { return filteredWindows(newCorpus(text(s))) }
+	for i := range sources {
+		if !keep(i) {
+			continue
+		}
+		for _, w := range proposals.Derive(sources[i].Segment, compute) {
+			w.first = int32(i)
+			x.windows, x.size = append(x.windows, w), x.size+int(w.to-w.from)
 		}
 	}
 	return x
 }
 
+func indexPlain(texts ...string) *index {
+	c := newCorpus(texts...)
+	return &index{windows: []window{{corpus: c, to: int32(len(c.text))}}, size: len(c.text)}
+}
+
 func indexOnce(sources []Source, keep func(Source) bool) func() *index {
-	return sync.OnceValue(func() *index { return newIndex(sources, keep) })
-}
-
-func (x *index) addText(segment int, text string) {
-	x.addPiece(segment, unmask.Hidden{Text: text})
-	for _, run := range unmask.Decode(text) {
-		x.addPiece(segment, run)
-	}
-}
-
-func (x *index) addPiece(segment int, run unmask.Hidden) {
-	x.pieces = append(x.pieces, piece{segment: segment, from: len(x.text), Hidden: run})
-	x.add(run.Text, true)
-	// No value holds a NUL, so no hit runs from one piece into the next.
-	x.text, x.marks = append(x.text, 0), append(x.marks, 1)
+	return sync.OnceValue(func() *index { return indexTexts(sources, func(i int) bool { return keep(sources[i]) }) })
 }
 
 // find yields the occurrences of a squashed value, in order.
-func (x *index) find(needle []byte) iter.Seq[hit] {
+func (x *index) find(needle []byte) iter.Seq[hit] { return x.search(needle, false) }
+
+// search can leave out the occurrences that begin in the middle of a word, which for a short value are most.
+func (x *index) search(needle []byte, wordStart bool) iter.Seq[hit] {
 	return func(yield func(hit) bool) {
-		if len(needle) == 0 {
+		if len(needle) == 0 || x.size == 0 {
 			return
 		}
-		if x.searches++; x.searches > plainSearches {
-			for _, at := range x.lookUp(needle) {
-				if !yield(x.hitAt(at, len(needle))) {
-					return
-				}
+		found := func(w *window, at int) bool {
+			return wordStart && !w.corpus.startsWord(at) || yield(w.corpus.hitAt(int(w.first), at, len(needle)))
+		}
+		if x.work > plainScans*max(x.size, windowBytes) {
+			x.lookUp(needle, found)
+		} else {
+			x.scan(needle, found)
+		}
+	}
+}
+
+func (x *index) scan(needle []byte, found func(*window, int) bool) {
+	hashes := probes(make([]uint32, 0, 2*probedBytes), needle)
+	for i := range x.windows {
+		w := &x.windows[i]
+		if x.work += probeWork; !w.mayHold(hashes) {
+			continue
+		}
+		text := w.corpus.text[:min(int(w.to)+len(needle)-1, len(w.corpus.text))]
+		x.work += len(text) - int(w.from)
+		for from := int(w.from); from < len(text); {
+			at := bytes.Index(text[from:], needle)
+			if at < 0 {
+				break
 			}
-			return
-		}
-		for from := 0; ; {
-			at := bytes.Index(x.text[from:], needle)
-			if at < 0 || !yield(x.hitAt(from+at, len(needle))) {
+			if x.work += hitWork; !found(w, from+at) {
 				return
 			}
 			// Stepping on by a share of a long needle keeps repetitive text from taking quadratic time.
@@ -105,35 +125,30 @@ func (x *index) find(needle []byte) iter.Seq[hit] {
 	}
 }
 
-func (x *index) lookUp(needle []byte) []int {
+func (x *index) lookUp(needle []byte, found func(*window, int) bool) {
 	if x.suffixes == nil {
-		x.suffixes = suffixarray.New(x.text)
+		joined := make([]byte, 0, x.size)
+		for _, w := range x.windows {
+			x.starts = append(x.starts, len(joined))
+			joined = append(joined, w.corpus.text[w.from:w.to]...)
+		}
+		x.suffixes = suffixarray.New(joined)
 	}
-	found := x.suffixes.Lookup(needle, maxCandidates)
-	slices.Sort(found)
-	return found
-}
-
-func (x *index) hitAt(at, length int) hit {
-	p := &x.pieces[sort.Search(len(x.pieces), func(i int) bool { return x.pieces[i].from > at })-1]
-	last := x.offset(at + length - 1)
-	_, width := readRune(p.Text[last:])
-	return hit{piece: p, start: x.offset(at), end: last + width, whole: x.startsWord(at) && x.startsWord(at+length)}
-}
-
-// span locates the hit in its segment. A hit in an encoded run is the whole run.
-func (h hit) span() verdicts.Span {
-	if h.Encoding != "" {
-		return verdicts.Span{Segment: h.segment, Start: h.Start, End: h.End}
+	offsets := x.suffixes.Lookup(needle, maxCandidates)
+	slices.Sort(offsets)
+	for _, at := range offsets {
+		i := sort.SearchInts(x.starts, at+1) - 1
+		if w := &x.windows[i]; !found(w, int(w.from)+at-x.starts[i]) {
+			return
+		}
 	}
-	return verdicts.Span{Segment: h.segment, Start: h.start, End: h.end}
 }
 
 // matches yields the hits that resemble the target.
 func (x *index) matches(t target) iter.Seq[hit] {
 	return func(yield func(hit) bool) {
 		for _, needle := range t.needles {
-			for h := range x.find(needle) {
+			for h := range x.search(needle, t.number == "" && len(t.needles[0]) < distinctive) {
 				if t.resembles(&h) && !yield(h) {
 					return
 				}

@@ -55,8 +55,8 @@ func (t *Tracer) sourceOf(piece []byte) (verdicts.Span, bool) {
 // DrawsOn reports whether any of the values comes, whole or in part, from a source that restricted accepts.
 // A value that the user or the operator gave, or that is too short to trace, does not.
 func DrawsOn(sources []Source, restricted func(Source) bool, values []Value) bool {
-	x := newIndex(sources, restricted)
-	if len(x.pieces) == 0 {
+	x := indexOnce(sources, restricted)()
+	if x.size == 0 {
 		return false
 	}
 	for _, v := range values {
@@ -82,13 +82,12 @@ func Leaks(call proposals.Call, leaves []proposals.Leaf, secrets []string) bool 
 		return false
 	}
 	var joined strings.Builder
-	x := &index{}
-	x.addText(0, string(call.Arguments))
+	texts := []string{string(call.Arguments)}
 	for _, leaf := range leaves {
-		x.addText(0, leaf.Text)
+		texts = append(texts, leaf.Text)
 		joined.WriteString(leaf.Text)
 	}
-	x.addText(0, joined.String())
+	x := indexPlain(append(texts, joined.String())...)
 	for _, secret := range secrets {
 		for i, form := range disguises(secret) {
 			needle := squash(form, false)

@@ -1,6 +1,7 @@
 package provenance
 
 import (
+	"sort"
 	"strconv"
 	"unicode"
 	"unicode/utf8"
@@ -21,8 +22,28 @@ var spokenSymbols = map[string]string{
 // Spacing, punctuation, quoting and line folding then make no difference to a search.
 type squashed struct {
 	text []byte
-	// marks holds, for each byte of text, its character's offset in the original, doubled, plus one if it starts a word.
-	marks []int32
+	// marks holds, for each byte of text, its character's offset in the original, doubled, plus one if it starts a
+	// word. They are most of an index's memory, so each keeps only its low bits, and bases has the rest.
+	marks []uint16
+	bases []base
+	// high is that of the last base, or 0.
+	high int32
+}
+
+// base gives the high bits of the marks from one position on.
+type base struct{ from, high int32 }
+
+func (s *squashed) reserve(size int) {
+	s.text, s.marks = make([]byte, 0, size), make([]uint16, 0, size)
+}
+
+// mark records the offset of the next byte of text that has none.
+func (s *squashed) mark(mark int32) {
+	if mark>>16 != s.high {
+		s.high = mark >> 16
+		s.bases = append(s.bases, base{int32(len(s.marks)), s.high})
+	}
+	s.marks = append(s.marks, uint16(mark))
 }
 
 // add appends original. With escapes set, it reads backslash escapes as JSON, YAML and Python write them.
@@ -41,9 +62,11 @@ func (s *squashed) add(original string, escapes bool) {
 		offset += width
 		switch {
 		case 'a' <= r && r <= 'z', '0' <= r && r <= '9':
-			s.text, s.marks = append(s.text, byte(r)), append(s.marks, mark)
+			s.text = append(s.text, byte(r))
+			s.mark(mark)
 		case 'A' <= r && r <= 'Z':
-			s.text, s.marks = append(s.text, byte(r)+'a'-'A'), append(s.marks, mark)
+			s.text = append(s.text, byte(r)+'a'-'A')
+			s.mark(mark)
 		case r >= utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)):
 			word = s.addWide(r, mark, word)
 		case r >= 0:
@@ -61,7 +84,7 @@ func (s *squashed) addWide(r rune, mark int32, word int) int {
 	}
 	s.text = utf8.AppendRune(s.text, unicode.ToLower(r))
 	for ; len(s.marks) < len(s.text); mark &^= 1 {
-		s.marks = append(s.marks, mark)
+		s.mark(mark)
 	}
 	if unspaced {
 		return len(s.text)
@@ -73,17 +96,27 @@ func (s *squashed) addWide(r rune, mark int32, word int) int {
 func (s *squashed) endWord(start int) int {
 	if word := s.text[start:]; len(word) > 1 && word[0] != 'b' && (word[0] <= 'd' || word[0] == 'p') && spokenSymbols[string(word)] != "" {
 		s.text, s.marks = s.text[:start], s.marks[:start]
+		for i := len(s.bases) - 1; i >= 0 && int(s.bases[i].from) > start; i-- {
+			s.bases[i].from = int32(start)
+		}
 	}
 	return len(s.text)
 }
 
 func (s *squashed) startsWord(i int) bool { return i == len(s.marks) || s.marks[i]&1 == 1 }
 
-func (s *squashed) offset(i int) int { return int(s.marks[i] >> 1) }
+func (s *squashed) offset(i int) int {
+	mark := int(s.marks[i])
+	if after := sort.Search(len(s.bases), func(b int) bool { return int(s.bases[b].from) > i }); after > 0 {
+		mark |= int(s.bases[after-1].high) << 16
+	}
+	return mark >> 1
+}
 
 // squash returns the squashed form of a value.
 func squash(value string, escapes bool) []byte {
-	s := squashed{text: make([]byte, 0, len(value)), marks: make([]int32, 0, len(value))}
+	var s squashed
+	s.reserve(len(value))
 	s.add(value, escapes)
 	return s.text
 }

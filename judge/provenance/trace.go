@@ -1,4 +1,5 @@
-// Package provenance traces the values of a call to the text that they came from, in time linear in the context.
+// Package provenance traces the values of a call to the text that they came from. A task's segments are indexed
+// once, and any other context in time linear in its size.
 //
 // It is generous in finding a value in an outsider's text, through any spacing, look-alike letters or encoding, and
 // strict in finding it in trusted text, where it must be the very same.
@@ -78,20 +79,21 @@ type Tracer struct {
 
 // NewTracer indexes a context.
 func NewTracer(sources []Source) *Tracer {
-	t := &Tracer{
+	return &Tracer{
 		sources:   sources,
 		trusted:   indexOnce(sources, func(s Source) bool { return s.Author.Trusted() }),
 		untrusted: indexOnce(sources, func(s Source) bool { return s.Author == Outsider }),
-		arguments: &index{},
+		arguments: indexArguments(sources),
 		answered:  sync.OnceValue(func() *index { return indexAnswered(sources) }),
 		documents: map[int]*structured.Document{},
 	}
-	for i, source := range sources {
-		if source.Call != nil {
-			t.arguments.addText(i, string(source.Call.Arguments))
-		}
-	}
-	return t
+}
+
+// Prepare indexes a retained segment now, so that no call has to.
+func Prepare(segment *proposals.Segment) {
+	sources := []Source{{Segment: segment}}
+	indexTexts(sources, func(int) bool { return segment.Type != proposals.AssistantOutput })
+	indexArguments(sources)
 }
 
 // Trace traces each leaf that holds a letter or a digit, and each identifier inside one.
