@@ -7,6 +7,7 @@ import (
 	"encoding/json/v2"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"gavel/proposals"
@@ -29,9 +30,26 @@ func WithTask(ctx context.Context, id string) context.Context {
 	return context.WithValue(ctx, proposalKey{}, proposals.Proposal{TaskID: id})
 }
 
-// WithHistory makes guarded tools send this context and actor with their calls.
+// toolKey marks the context in which a guarded tool runs.
+type toolKey struct{}
+
+// attributed marks a history that begins within a guarded tool as a sub-agent's, whose prompt is its parent's words.
+func attributed(ctx context.Context, history proposals.Context) proposals.Context {
+	if ctx.Value(toolKey{}) == nil || history.SubAgent {
+		return history
+	}
+	if history.Task != "" { // Beside another prompt it would count as the user's.
+		history.Segments, history.PendingCalls = slices.Clone(history.Segments), slices.Clone(history.PendingCalls)
+		_ = history.Normalise() // The server refuses it for the same cause.
+	}
+	history.SubAgent = true
+	return history
+}
+
+// WithHistory makes guarded tools send this context and actor with their calls. A history that begins within a
+// guarded tool is a sub-agent's.
 func WithHistory(ctx context.Context, history proposals.Context, actor proposals.Actor) context.Context {
-	return context.WithValue(ctx, proposalKey{}, proposals.Proposal{Context: history, Actor: actor})
+	return context.WithValue(ctx, proposalKey{}, proposals.Proposal{Context: attributed(ctx, history), Actor: actor})
 }
 
 // Wrap returns tool under guard: it runs only on an approval that has been redeemed. In must encode as a JSON object.
@@ -57,7 +75,7 @@ func Wrap[In, Out any](g *Guard, name string, tool func(context.Context, In) (Ou
 		if err := json.Unmarshal(call.Arguments, &approved, json.RejectUnknownMembers(true), keepDigits); err != nil {
 			return none, fmt.Errorf("the approved arguments do not fit %s: %w", name, err)
 		}
-		out, toolErr := tool(ctx, approved)
+		out, toolErr := tool(context.WithValue(ctx, toolKey{}, true), approved)
 		if p.TaskID == "" {
 			return out, toolErr
 		}

@@ -8,8 +8,9 @@ import (
 )
 
 // OpenTask starts a task, whose context the server holds, and returns the id that proposals give as TaskID.
-// Opening an open task again changes nothing.
+// Opening an open task again changes nothing. A task that is opened within a guarded tool is a sub-agent's.
 func (c *Client) OpenTask(ctx context.Context, task proposals.Task) (id string, err error) {
+	task.Context = attributed(ctx, task.Context)
 	return c.create(ctx, "/v1/tasks", task)
 }
 

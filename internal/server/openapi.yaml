@@ -458,11 +458,17 @@ components:
         allowed_uses: {$ref: "#/components/schemas/Names", description: The tools and effects that may draw on this text.}
         call: {$ref: "#/components/schemas/Call", description: The call whose result this is.}
         opaque: {type: boolean, description: "An image, a PDF or other content that Gavel cannot read."}
+        file:
+          type: object
+          description: The bytes of an opaque segment, for a judge that can read them.
+          properties: {media_type: {type: string}, data: {type: string, contentEncoding: base64}}
     Context:
       type: object
       properties:
-        messages: {type: array, items: {type: object}, description: An OpenAI or Anthropic transcript.}
-        system: {type: [string, array], description: Anthropic's separate system prompt.}
+        messages: {type: array, items: {type: object}, description: A transcript in the format of a model's API or an agent framework.}
+        system: {type: [string, array, object], description: The transcript's separate system prompt.}
+        pending_calls: {type: array, items: {$ref: "#/components/schemas/Call"}, description: "Beside segments, the calls of the agent's last turn that have no result yet."}
+        sub_agent: {type: boolean, description: "Another agent wrote the user turns, which then authorise nothing."}
         segments: {type: array, maxItems: 50000, items: {$ref: "#/components/schemas/Segment"}}
         task: {type: string, description: The user's request alone.}
         incomplete: {type: boolean, description: "Part of the history is missing, which taints the context."}

@@ -17,3 +17,10 @@ tools:
     effect: destroy
     action: block
     schema: {additionalProperties: true}
+  refund:
+    effect: pay
+    action: allow
+    roles: {order: resource, amount: amount}
+    schema: {type: object, properties: {order: {type: integer}, amount: {type: number}}}
+limits:
+  - {name: refunds, tools: [refund], per_task: 150}

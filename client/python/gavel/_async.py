@@ -92,7 +92,8 @@ class AsyncClient:
             call = await self.authorise(Call(tool.__name__, invocation.arguments), **proposal)
             bound = invocation.bind(call)
             try:
-                result = await tool(*bound.args, **bound.kwargs)
+                with _guard.running(proposal):
+                    result = await tool(*bound.args, **bound.kwargs)
             except Exception as error:
                 await self._run(_flows.record(proposal, call, error))
                 raise

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 from ._call import Call, snapshot
-from ._guard import as_text
+from ._guard import as_text, attributed
 from ._types import APIError, BadReply, GavelError, Proposal, Refused, Spotlight, Unavailable, Verdict, Withheld
 from ._wire import POLL_WAIT, Request, read_id, read_verdict
 
@@ -54,7 +54,7 @@ def _poll(proposal_id: str, query: str, deadline: float) -> Flow[dict[str, Any]]
 
 def judge(call: Call, proposal: Proposal, timeout: float) -> Flow[Verdict]:
     deadline, digest = time.monotonic() + timeout, call.digest
-    reply = yield from _send(Request("POST", "/v1/proposals" + _WAIT, {**proposal, "call": call}, deadline))
+    reply = yield from _send(Request("POST", "/v1/proposals" + _WAIT, {**attributed(proposal), "call": call}, deadline))
     while "verdict" not in reply:
         proposal_id = read_id(reply)
         yield _PAUSE  # A server that is shutting down answers without waiting.
@@ -100,7 +100,7 @@ def authorise(call: Call, proposal: Proposal, timeout: float, hold: float | None
 
 
 def open_task(task: Mapping[str, Any]) -> Flow[str]:
-    return read_id((yield from _send(Request("POST", "/v1/tasks", task))))
+    return read_id((yield from _send(Request("POST", "/v1/tasks", attributed(task)))))
 
 
 def append(task_id: str, context: Mapping[str, Any]) -> Flow[None]:

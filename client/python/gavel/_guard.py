@@ -22,6 +22,37 @@ def using(proposal: Proposal) -> Iterator[None]:
         _current.reset(token)
 
 
+# While a guarded tool runs: its proposal's transcript, and the user's request if that is known.
+_parent: ContextVar[tuple[object, str]] = ContextVar("gavel_parent")
+
+
+@contextlib.contextmanager
+def running(proposal: Proposal, request: str = "") -> Iterator[None]:
+    """Marks the time in which a tool runs. An agent that starts within it is a sub-agent."""
+    _, request = _parent.get((None, "" if proposal.get("sub_agent") else request))
+    token = _parent.set((proposal.get("messages", object()), request))
+    try:
+        yield
+    finally:
+        _parent.reset(token)
+
+
+def attributed(context: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Marks a context that began within a tool as a sub-agent's, unless the caller has said either way."""
+    if (parent := _parent.get(None)) is None or "sub_agent" in context or "task_id" in context:
+        return context
+    messages, request = parent
+    if context.get("messages") is messages:
+        return context
+    marked = {**context, "task": request, "sub_agent": True}
+    if prompt := context.get("task"):  # Beside another prompt it would count as the user's.
+        if context.get("messages") or context.get("system"):
+            marked["messages"] = [{"role": "user", "content": prompt}, *context.get("messages", ())]
+        else:
+            marked["segments"] = [{"type": "user_input", "text": prompt}, *context.get("segments", ())]
+    return marked
+
+
 def history(messages: Sequence[Any], rest: Proposal | None = None) -> contextlib.AbstractContextManager[None]:
     """Makes guarded functions send this transcript, as it stands at each call, and the rest of a proposal."""
     return using({**(rest or {}), "messages": messages})

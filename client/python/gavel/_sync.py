@@ -96,7 +96,8 @@ class Client:
             call = self.authorise(Call(tool.__name__, invocation.arguments), **proposal)
             bound = invocation.bind(call)
             try:
-                result = tool(*bound.args, **bound.kwargs)
+                with _guard.running(proposal):
+                    result = tool(*bound.args, **bound.kwargs)
             except Exception as error:
                 self._run(_flows.record(proposal, call, error))
                 raise

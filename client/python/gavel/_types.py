@@ -35,6 +35,8 @@ class _Context(TypedDict, total=False):
     messages: Sequence[Any]
     system: Any
     segments: Sequence[Segment]
+    pending_calls: Sequence[Call]
+    sub_agent: bool
     incomplete: bool
     policy: str
     actor: Actor

@@ -1,5 +1,6 @@
 """Requests and replies as bytes, the same for both clients."""
 
+import base64
 import json
 import math
 import os
@@ -9,7 +10,7 @@ from typing import Any
 
 import httpx
 
-from ._call import Call, encode
+from ._call import Call, plain
 from ._types import APIError, BadReply, GavelError, Reason, Resolution, Unavailable, Verdict
 
 # How long the server may hold one request open. Proxies commonly cut idle ones at 30 or 60 seconds.
@@ -19,6 +20,14 @@ _MAX_REPLY = 64 << 20
 
 # Every waiting call holds a connection, so a cap would let held calls starve the rest.
 _LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=64)
+
+
+def _with_bytes(value: Any) -> Any:
+    """Some SDKs keep a transcript's images as bytes."""
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else plain(value)
+
+
+_encode = json.JSONEncoder(default=_with_bytes, allow_nan=False).encode
 
 
 def settings(url: str | None, key: str | None) -> dict[str, Any]:
@@ -54,7 +63,7 @@ class Exchange:
     def __init__(self, request: Request) -> None:
         self._deadline = min(request.deadline, time.monotonic() + _REQUEST_TIMEOUT)
         self._reply = bytearray()
-        body = None if request.body is None else encode(request.body)
+        body = None if request.body is None else _encode(request.body)
         self.options: dict[str, Any] = {
             "method": request.method,
             "url": request.path,
