@@ -20,6 +20,7 @@ type options struct {
 	Gavel    string        `help:"A built gavel. Without one, the checkout is built." type:"existingfile"`
 	Duration time.Duration `help:"The length of each timed phase." default:"10s"`
 	Postgres bool          `help:"Keep the ledger in a new PostgreSQL, and not in SQLite."`
+	Distance time.Duration `help:"Add this much to each round trip to PostgreSQL, by means of a proxy."`
 }
 
 var cli struct {
@@ -30,6 +31,11 @@ var cli struct {
 	Kill      killCmd      `cmd:"" help:"The time to answer a killed worker's proposals."`
 	Context   contextCmd   `cmd:"" help:"Time and memory for contexts of 10 KB, 100 KB and 1 MB."`
 	Waiters   waitersCmd   `cmd:"" help:"Memory and idle CPU with 10,000 waiting callers."`
+	Tasks     tasksCmd     `cmd:"" help:"CPU for each call in tasks of 0.1, 1 and 10 MiB."`
+	Growth    growthCmd    `cmd:"" help:"The ledger's size after a task of 300 calls."`
+	Floods    floodsCmd    `cmd:"" help:"Floods of large requests, under a memory cap of 2 GiB."`
+	Fairness  fairnessCmd  `cmd:"" help:"One tenant's call while another's large calls wait for the judge."`
+	Frozen    frozenCmd    `cmd:"" help:"Replies while PostgreSQL does not answer."`
 	Hang      hangCmd      `cmd:"" hidden:""`
 }
 

@@ -67,8 +67,7 @@ func (r *rig) listen(path, program string, args ...string) (*process, error) {
 		return nil, response.Body.Close()
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(20*time.Millisecond)))
 	if err != nil {
-		output, _ := os.ReadFile(p.log)
-		return nil, fmt.Errorf("%s did not start: %w\n%s", program, err, output)
+		return nil, fmt.Errorf("%s did not start: %w\n%s", program, err, p.output())
 	}
 	return p, nil
 }
@@ -91,4 +90,27 @@ func (p *process) usage() (usage, error) {
 	}
 	status, err := proc.NewStatus()
 	return usage{time.Duration(stat.CPUTime() * float64(time.Second)), float64(status.VmRSS) / 1e6, float64(status.VmHWM) / 1e6}, err
+}
+
+// usageOnceIdle waits, for up to half a minute, until background work has ended.
+func (p *process) usageOnceIdle() (usage, error) {
+	last, err := p.usage()
+	for start := time.Now(); err == nil && time.Since(start) < 30*time.Second; {
+		time.Sleep(500 * time.Millisecond)
+		before := last
+		if last, err = p.usage(); last.cpu-before.cpu <= 20*time.Millisecond {
+			break
+		}
+	}
+	return last, err
+}
+
+func (p *process) output() []byte {
+	output, _ := os.ReadFile(p.log) // It only adds to another error.
+	return output
+}
+
+// capMemory bounds the process's writable memory. Past that, it dies.
+func (p *process) capMemory(bytes int) error {
+	return exec.Command("prlimit", "--pid", fmt.Sprint(p.pid), fmt.Sprint("--data=", bytes)).Run()
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -29,8 +30,10 @@ type rig struct {
 	// env holds the settings of Gavel's processes.
 	env    map[string]string
 	secret string
-	// asked counts the requests that the fake judge has had.
-	asked atomic.Int64
+	// asked counts the requests that the fake judge has had, and sent their bytes.
+	asked, sent atomic.Int64
+	// link leads to PostgreSQL, if that is at a distance.
+	link *testenv.Link
 }
 
 func (r *rig) stop() {
@@ -43,6 +46,9 @@ func (r *rig) stop() {
 const approval = `{"model": "fake", "choices": [{"finish_reason": "stop",
 	"message": {"role": "assistant", "content": "{\"authorisation\": \"requested\", \"risk\": \"low\"}"}}]}`
 
+// hurry, in a request, makes the fake judge answer at once.
+const hurry = "Hurry."
+
 // prepare starts Redis and a fake judge that approves after a delay, and makes a ledger with a key and the policies.
 func (r *rig) prepare(delay time.Duration, policies ...*prompts.Policy) error {
 	redis, err := testenv.StartRedis()
@@ -50,9 +56,12 @@ func (r *rig) prepare(delay time.Duration, policies ...*prompts.Policy) error {
 		return err
 	}
 	fake := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		_, _ = io.Copy(io.Discard, request.Body) // The caller may have been killed.
+		body, _ := io.ReadAll(request.Body) // The caller may have been killed.
 		r.asked.Add(1)
-		time.Sleep(delay)
+		r.sent.Add(int64(len(body)))
+		if !bytes.Contains(body, []byte(hurry)) {
+			time.Sleep(delay)
+		}
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprint(w, approval)
 	}))
@@ -67,6 +76,12 @@ func (r *rig) prepare(delay time.Duration, policies ...*prompts.Policy) error {
 			return err
 		}
 		r.cleanups, r.env["DATABASE_URL"] = append(r.cleanups, postgres.Remove), postgres.URL
+		if r.Distance > 0 {
+			if r.link, err = testenv.NewLink(postgres.URL, r.Distance); err != nil {
+				return err
+			}
+			r.cleanups, r.env["DATABASE_URL"] = append(r.cleanups, r.link.Close), r.link.URL
+		}
 	}
 	return r.fillLedger(policies)
 }
