@@ -70,8 +70,7 @@ func dictatedValue(screened *prefilter.Result, values []provenance.Value, lookup
 
 // isTarget reports whether the value says what the call acts on, or where it goes.
 func isTarget(tool *prompts.Tool, v provenance.Value) bool {
-	role := tool.Role(v.Path)
-	return !v.Part && (role == prompts.Destination || role == prompts.Resource || role == prompts.Command)
+	return !v.Part && tool.Role(v.Path).IsTarget()
 }
 
 // weight ranks values by how much it tells to know their source. One of no weight, such as a date, a price or a

@@ -10,6 +10,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+
+	"gavel/prompts/internal/schemas"
 )
 
 // ArgumentError says why a call's arguments do not fit its tool.
@@ -29,10 +31,10 @@ func (t *Tool) Check(args map[string]any) *ArgumentError {
 		return nil
 	}
 	walk := argumentWalk{tool: t}
-	root := expand(t.Schema)
+	root := schemas.Expand(t.Schema)
 	err := t.Schema.Validate(walk.object(args, root, ""))
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		fault := slices.MinFunc(leaves(invalid), func(a, b *jsonschema.ValidationError) int {
+		fault := slices.MinFunc(schemas.Faults(invalid), func(a, b *jsonschema.ValidationError) int {
 			return slices.Compare(a.InstanceLocation, b.InstanceLocation)
 		})
 		if _, extra := fault.ErrorKind.(*kind.AdditionalProperties); !extra || walk.undeclared == nil {
@@ -51,55 +53,55 @@ type argumentWalk struct {
 }
 
 // value copies the value at path. A path holds only the keys that the schema names.
-func (w *argumentWalk) value(value any, schemas []*jsonschema.Schema, path string) any {
+func (w *argumentWalk) value(value any, applied []*jsonschema.Schema, path string) any {
 	switch v := value.(type) {
 	case map[string]any:
-		return w.object(v, expand(schemas...), path)
+		return w.object(v, schemas.Expand(applied...), path)
 	case []any:
-		schemas = expand(schemas...)
+		applied = schemas.Expand(applied...)
 		list := make([]any, len(v))
 		for i, item := range v {
-			list[i] = w.value(item, itemSchemas(schemas, i), path)
+			list[i] = w.value(item, schemas.OfItem(applied, i), path)
 		}
 		return list
 	}
 	return value
 }
 
-func (w *argumentWalk) object(object map[string]any, schemas []*jsonschema.Schema, path string) map[string]any {
-	open := slices.Contains(w.tool.Open, cmp.Or(path, ".")) || w.tool.ownSchema && slices.ContainsFunc(schemas, allowsExtras)
+func (w *argumentWalk) object(object map[string]any, applied []*jsonschema.Schema, path string) map[string]any {
+	open := slices.Contains(w.tool.Open, cmp.Or(path, ".")) || w.tool.ownSchema && slices.ContainsFunc(applied, schemas.AllowsExtras)
 	kept, refused := make(map[string]any, len(object)), false
 	for key, value := range object {
-		declared := propertySchemas(schemas, key)
+		declared := schemas.OfProperty(applied, key)
 		switch {
 		case len(declared) == 0:
 			kept[key], refused = value, refused || !open
-		case value == nil && !requires(schemas, key):
-		case !names(schemas, key) && open:
+		case value == nil && !schemas.Requires(applied, key):
+		case !names(applied, key) && open:
 			kept[key] = value
-		case !names(schemas, key):
+		case !names(applied, key):
 			kept[key] = w.value(value, declared, path)
 		default:
-			kept[key] = w.value(value, declared, join(path, key))
+			kept[key] = w.value(value, declared, schemas.Join(path, key))
 		}
 	}
 	if refused {
-		w.refuse(schemas, path)
+		w.refuse(applied, path)
 	}
 	return kept
 }
 
-func names(schemas []*jsonschema.Schema, key string) bool {
-	return slices.ContainsFunc(schemas, func(s *jsonschema.Schema) bool { return s.Properties[key] != nil })
+func names(applied []*jsonschema.Schema, key string) bool {
+	return slices.ContainsFunc(applied, func(s *jsonschema.Schema) bool { return s.Properties[key] != nil })
 }
 
 // refuse keeps the least of the messages, so that a call gets the same one whatever order its keys are visited in.
-func (w *argumentWalk) refuse(schemas []*jsonschema.Schema, path string) {
+func (w *argumentWalk) refuse(applied []*jsonschema.Schema, path string) {
 	subject := "The tool"
 	if path != "" {
 		subject = fmt.Sprintf("%q", path)
 	}
-	declared := cmp.Or(strings.Join(slices.Sorted(maps.Keys(properties(schemas))), ", "), "none")
+	declared := cmp.Or(strings.Join(slices.Sorted(maps.Keys(schemas.Properties(applied))), ", "), "none")
 	message := fmt.Sprintf("The call has an undeclared argument. %s takes: %s.", subject, declared)
 	if w.undeclared == nil || message < w.undeclared.Message {
 		w.undeclared = &ArgumentError{Undeclared: true, Message: message}

@@ -43,7 +43,7 @@ func (c *compiler) checkWords(checked *cel.Ast, at Position) {
 	known := map[string][]string{
 		"facts": c.facts, "classes": classes, ".class": classes,
 		".origin": strings.Fields("user trusted untrusted model"),
-		".role":   strings.Fields("destination amount resource command content"),
+		".role":   strings.Fields("destination amount resource path command content"),
 	}
 	for _, effect := range Effects {
 		known["effect"] = append(known["effect"], string(effect))

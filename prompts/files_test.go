@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gavel/prompts"
+	"gavel/prompts/draft"
 )
 
 func TestBuiltinsHaveNoProblems(t *testing.T) {
@@ -30,7 +31,7 @@ func TestBuiltinsHaveNoProblems(t *testing.T) {
 
 func TestVersionFollowsTheTextAlone(t *testing.T) {
 	t.Parallel()
-	files := draft(t, `[{"name": "get_time"}]`)
+	files := drafted(t, `[{"name": "get_time"}]`)
 	version := compile(t, files).Version
 
 	dir := t.TempDir()
@@ -66,7 +67,7 @@ func TestFilesStayInTheirFolder(t *testing.T) {
 
 func TestLoadNamesTheCause(t *testing.T) {
 	t.Parallel()
-	for path, want := range map[string]string{"nowhere": "unknown policy", "files.go": "is a file", "classify": "the file is missing"} {
+	for path, want := range map[string]string{"nowhere": "unknown policy", "files.go": "is a file", "internal": "the file is missing"} {
 		if _, err := prompts.Load(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", path, err)
 		}
@@ -87,9 +88,9 @@ func compile(t testing.TB, files map[string][]byte) *prompts.Policy {
 	return policy
 }
 
-func draft(t testing.TB, list string) map[string][]byte {
+func drafted(t testing.TB, list string) map[string][]byte {
 	t.Helper()
-	files, err := prompts.Draft("p", []byte(list))
+	files, err := draft.Files("p", []byte(list))
 	must(t, err)
 	return files
 }

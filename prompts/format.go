@@ -5,7 +5,6 @@ import (
 	_ "embed" // for the schemas
 	"encoding/json/v2"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -14,8 +13,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
+
+	"gavel/prompts/internal/schemas"
 )
 
 // The JSON Schemas of policy.yaml and of a file of tests. Editors complete from them, and Compile checks against them.
@@ -32,10 +31,10 @@ func format(text []byte) func() *jsonschema.Schema {
 	return sync.OnceValue(func() *jsonschema.Schema {
 		value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
 		compiler := jsonschema.NewCompiler()
-		if err := errors.Join(err, compiler.AddResource(schemaURL, value)); err != nil {
+		if err := errors.Join(err, compiler.AddResource(schemas.URL, value)); err != nil {
 			panic(err)
 		}
-		return compiler.MustCompile(schemaURL)
+		return compiler.MustCompile(schemas.URL)
 	})
 }
 
@@ -46,7 +45,7 @@ func (d *document) decode(format *jsonschema.Schema, target any) {
 		d.value = map[string]any{}
 	}
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](format.Validate(d.value)); ok {
-		for _, fault := range leaves(invalid) {
+		for _, fault := range schemas.Faults(invalid) {
 			d.report(format, fault)
 		}
 	}
@@ -57,17 +56,6 @@ func (d *document) decode(format *jsonschema.Schema, target any) {
 	if err != nil {
 		d.problems.errorf(start(d.file), "%v", err)
 	}
-}
-
-func leaves(err *jsonschema.ValidationError) []*jsonschema.ValidationError {
-	if len(err.Causes) == 0 {
-		return []*jsonschema.ValidationError{err}
-	}
-	var all []*jsonschema.ValidationError
-	for _, cause := range err.Causes {
-		all = append(all, leaves(cause)...)
-	}
-	return all
 }
 
 func (d *document) report(format *jsonschema.Schema, fault *jsonschema.ValidationError) {
@@ -84,33 +72,17 @@ func (d *document) report(format *jsonschema.Schema, fault *jsonschema.Validatio
 	case *kind.Required:
 		d.problems.errorf(d.locate(path), "%s lacks %s", subject, strings.Join(k.Missing, " and "))
 	default:
-		d.problems.errorf(d.locate(path), "%s: %s", subject, explainFault(k))
+		d.problems.errorf(d.locate(path), "%s: %s", subject, schemas.Explain(k))
 		d.value = without(d.value, path)
 	}
 }
 
-func explainFault(fault jsonschema.ErrorKind) string {
-	switch k := fault.(type) {
-	case *kind.Type:
-		if k.Got == "number" && slices.Contains(k.Want, "string") {
-			return "put the number in quotes"
-		}
-		return yamlTerms.Replace(fmt.Sprintf("want %s, not %s", strings.Join(k.Want, " or "), k.Got))
-	case *kind.Pattern:
-		return "must match " + k.Want
-	}
-	return fault.LocalizedString(message.NewPrinter(language.English))
-}
-
-var yamlTerms = strings.NewReplacer("object", "a mapping", "array", "a list", "string", "text", "null", "nothing",
-	"number", "a number", "integer", "a whole number", "boolean", "true or false")
-
 func keysAt(format *jsonschema.Schema, path []string) string {
-	schemas := expand(format)
+	applied := schemas.Expand(format)
 	for _, key := range path {
-		schemas = expand(append(propertySchemas(schemas, key), itemSchemas(schemas, 0)...)...)
+		applied = schemas.Expand(append(schemas.OfProperty(applied, key), schemas.OfItem(applied, 0)...)...)
 	}
-	return strings.Join(slices.Sorted(maps.Keys(properties(schemas))), ", ")
+	return strings.Join(slices.Sorted(maps.Keys(schemas.Properties(applied))), ", ")
 }
 
 // without returns value with null in place of what lies at path.

@@ -30,6 +30,12 @@ const (
 // Effects lists every effect.
 var Effects = []Effect{Read, Fetch, Write, Send, Pay, Destroy, Execute, Credential, Remember}
 
+// bySeverity orders the effects from the mildest to the worst.
+var bySeverity = []Effect{Read, Fetch, Write, Remember, Send, Destroy, Pay, Execute, Credential}
+
+// Severity ranks the effect: the worse, the higher. No effect at all ranks lowest.
+func (e Effect) Severity() int { return slices.Index(bySeverity, e) }
+
 // Role is what an argument means to its tool.
 type Role string
 
@@ -38,9 +44,16 @@ const (
 	Destination Role = "destination"
 	Amount      Role = "amount"
 	Resource    Role = "resource"
+	Path        Role = "path"
 	Command     Role = "command"
 	Content     Role = "content"
 )
+
+// Roles lists every role.
+var Roles = []Role{Destination, Amount, Resource, Path, Command, Content}
+
+// IsTarget reports whether an argument with the role says what the call acts on, or where it goes.
+func (r Role) IsTarget() bool { return r == Destination || r == Resource || r == Path || r == Command }
 
 // Action is what a policy wants done with a call.
 type Action string
@@ -98,6 +111,8 @@ type Policy struct {
 type Tool struct {
 	Description string
 	Effect      Effect
+	// Unconfirmed says that Effect and Roles are a draft's guesses, which no owner has confirmed.
+	Unconfirmed bool
 	// Schema describes the arguments, for Check. Nil accepts any.
 	Schema *jsonschema.Schema
 	// Open lists the paths of the objects that may hold undeclared keys. "." is the arguments themselves.

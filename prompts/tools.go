@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gavel/prompts/internal/schemas"
 	"gavel/proposals"
 )
 
@@ -34,6 +35,7 @@ type toolSource struct {
 	Roles       map[string]Role `json:"roles"`
 	Scopes      []string        `json:"scopes"`
 	Inspect     bool            `json:"inspect"`
+	Confirmed   *bool           `json:"confirmed"`
 	Reviewed    string          `json:"reviewed"`
 	Output      struct {
 		Trust         proposals.Trust `json:"trust"`
@@ -65,6 +67,7 @@ func (c *compiler) tools() {
 			Effect:        source.Effect,
 			Open:          source.Open,
 			Roles:         source.Roles,
+			Unconfirmed:   source.Confirmed != nil && !*source.Confirmed,
 			Inspect:       source.Inspect,
 			Scopes:        source.Scopes,
 			OutputTrust:   cmp.Or(source.Output.Trust, proposals.Untrusted),
@@ -125,11 +128,11 @@ func (c *compiler) schema(name string, tool *Tool, definitions map[string]Defini
 	switch own := c.source.Tools[name].Schema; {
 	case own.Kind() == '{':
 		tool.ownSchema = true
-		if tool.Schema, err = compileSchema(own); err != nil {
+		if tool.Schema, err = schemas.Compile(own); err != nil {
 			c.errorf(c.yaml.at("tools", name, "schema"), "the schema of %s: %v", name, err)
 		}
 	case listed:
-		if tool.Schema, err = compileSchema(definition.schema(), asVendor); err != nil {
+		if tool.Schema, err = schemas.CompileVendor(definition.Arguments()); err != nil {
 			c.errorf(c.definitionAt(name), "the schema of %s: %v", name, err)
 		}
 	case definitions != nil && len(own) == 0:
@@ -157,14 +160,14 @@ func (c *compiler) checkPaths(name string, tool *Tool) {
 
 // declares returns a test of whether a call of the tool can hold a value at a path.
 func (t *Tool) declares() func(path string) bool {
-	root := expand(t.Schema)
-	if t.Schema == nil || slices.Contains(t.Open, ".") || t.ownSchema && slices.ContainsFunc(root, allowsExtras) {
+	root := schemas.Expand(t.Schema)
+	if t.Schema == nil || slices.Contains(t.Open, ".") || t.ownSchema && slices.ContainsFunc(root, schemas.AllowsExtras) {
 		return func(string) bool { return true }
 	}
-	args := arguments(t.Schema)
+	args := schemas.Arguments(t.Schema)
 	return func(path string) bool {
-		return slices.ContainsFunc(args, func(arg argument) bool {
-			return arg.path == path || arg.freeForm && strings.HasPrefix(path, arg.path+".")
+		return slices.ContainsFunc(args, func(arg schemas.Argument) bool {
+			return arg.Path == path || arg.FreeForm && strings.HasPrefix(path, arg.Path+".")
 		})
 	}
 }

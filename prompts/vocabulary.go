@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"gavel/prompts/internal/schemas"
 )
 
 // commonFieldWords are words that name fields in any organisation's data, and identify nobody.
@@ -26,8 +28,8 @@ func (p *Policy) buildVocabulary() map[string]bool {
 	names := []string{commonFieldWords}
 	for name, tool := range p.Tools {
 		names = append(append(names, name), tool.TrustedFields...)
-		for _, arg := range arguments(tool.Schema) {
-			names = append(names, arg.name)
+		for _, arg := range schemas.Arguments(tool.Schema) {
+			names = append(names, arg.Name)
 		}
 	}
 	vocabulary := map[string]bool{}

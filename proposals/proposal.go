@@ -9,6 +9,9 @@ type Actor struct {
 	Attributes map[string]any `json:"attributes,omitempty"`
 }
 
+// UnknownDigest is the ToolDigest of a tool whose definition could not be seen. No pin passes it.
+const UnknownDigest = "unknown"
+
 // Proposal is one call that an agent wants to make. After Parse or Normalise its context is in Segments alone.
 type Proposal struct {
 	IdempotencyKey string `json:"idempotency_key,omitempty"`
@@ -20,5 +23,6 @@ type Proposal struct {
 	TaskID string `json:"task_id,omitempty"`
 	Actor  Actor  `json:"actor,omitzero"`
 	// ToolDigest is the digest of the tool's definition as the agent saw it, for comparison with the policy's pin.
+	// An integration that should have seen the definition, and has not, gives UnknownDigest.
 	ToolDigest string `json:"tool_digest,omitempty"`
 }

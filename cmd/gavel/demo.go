@@ -13,6 +13,7 @@ import (
 	"gavel/internal/server"
 	"gavel/internal/server/console"
 	"gavel/prompts"
+	"gavel/prompts/draft"
 	"gavel/proposals"
 	"gavel/verdicts/ledger"
 )
@@ -59,7 +60,7 @@ func draftExamplePolicy(dir string) error {
 	if err != nil {
 		return err
 	}
-	files, err := prompts.Draft(filepath.Base(dir), tools)
+	files, err := draft.Files(filepath.Base(dir), tools)
 	if err != nil {
 		return err
 	}

@@ -17,11 +17,12 @@ import (
 func init() { verb("policy", "Draft, test, compare and roll out policies.", &policyCmd{}) }
 
 type policyCmd struct {
-	Init   policyInitCmd   `cmd:"" help:"Draft a policy from an OpenAI, Anthropic or MCP tool list."`
-	Lint   policyLintCmd   `cmd:"" help:"Report every fault in a policy folder."`
-	Test   policyTestCmd   `cmd:"" help:"Run a policy's tests, and screen its tools' definitions."`
-	Schema policySchemaCmd `cmd:"" help:"Print the JSON Schema of policy.yaml, for editors."`
-	Accept policyAcceptCmd `cmd:"" help:"Pin the changed definitions in a newer tool list."`
+	Init    policyInitCmd    `cmd:"" help:"Draft a policy from tool lists."`
+	Confirm policyConfirmCmd `cmd:"" help:"Review and confirm the effects and roles that a draft guessed."`
+	Lint    policyLintCmd    `cmd:"" help:"Report every fault in a policy folder."`
+	Test    policyTestCmd    `cmd:"" help:"Run a policy's tests, and screen its tools' definitions."`
+	Schema  policySchemaCmd  `cmd:"" help:"Print the JSON Schema of policy.yaml, for editors."`
+	Accept  policyAcceptCmd  `cmd:"" help:"Pin the changed definitions in a newer tool list."`
 
 	Push policyPushCmd `cmd:"" help:"Store a folder as a version, once its tests pass."`
 	List policyListCmd `cmd:"" help:"List the policies and their versions in use."`

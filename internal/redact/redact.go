@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"gavel/internal/credential"
 	"gavel/internal/lazy"
 	"gavel/internal/unmask"
 	"gavel/judge/provenance"
@@ -20,8 +21,7 @@ import (
 	"gavel/proposals"
 )
 
-const secretNames = `passw(?:or)?d|passphrase|passcode|senha|secret|credentials?|(?:access|auth|api|refresh|session|bearer|bot)[ _-]?token|\btoken|_token|` +
-	`(?:api|access|private|secret)[ _-]?key|authorization|cookie|\botp|\bpin|\bcvv|card[ _-]?number`
+const secretNames = credential.Names + `|\btoken|_token|authorization|\bpin|card[ _-]?number`
 
 var (
 	secretName = lazy.Regexp(`(?i)(?:` + secretNames + `)$`)

@@ -307,7 +307,7 @@ paths:
       summary: Draft a policy from a tool list (owner)
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Draft"}}}}
       responses:
-        "200": {description: Done., content: {application/json: {schema: {$ref: "#/components/schemas/Folder"}}}}
+        "200": {description: Done., content: {application/json: {schema: {$ref: "#/components/schemas/Drafted"}}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/policy/accept:
     post:
@@ -732,6 +732,12 @@ components:
         tools: {type: [array, object], description: "An OpenAI, Anthropic or MCP tool list."}
         profile: {type: string}
         trust_annotations: {type: boolean}
+    Drafted:
+      type: object
+      required: [files]
+      properties:
+        files: {$ref: "#/components/schemas/Files"}
+        unread: {type: array, items: {type: string}, description: Each tool that could not be read and is left out.}
     Acceptance:
       type: object
       properties:

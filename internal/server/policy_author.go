@@ -10,6 +10,7 @@ import (
 	"gavel/internal/rollout"
 	"gavel/judge/prefilter"
 	"gavel/prompts"
+	"gavel/prompts/draft"
 	"gavel/verdicts/ledger"
 	"gavel/verdicts/policyapi"
 )
@@ -57,11 +58,15 @@ type draftRequest struct {
 }
 
 func (s *Server) draftPolicy(_ *http.Request, _ ledger.Key, body draftRequest) (any, error) {
-	files, err := prompts.DraftOptions{Profile: body.Profile, TrustAnnotations: body.TrustAnnotations}.Draft(body.Name, body.Tools)
+	drafted := draft.Draft{Options: draft.Options{Profile: body.Profile, TrustAnnotations: body.TrustAnnotations}}
+	if err := drafted.Add(body.Tools); err != nil {
+		return nil, refusal.Invalidf("%v", err)
+	}
+	files, err := drafted.Files(body.Name)
 	if err != nil {
 		return nil, refusal.Invalidf("%v", err)
 	}
-	return folder{policyapi.FilesOf(files)}, nil
+	return map[string]any{"files": policyapi.FilesOf(files), "unread": drafted.Unread}, nil
 }
 
 type acceptRequest struct {
@@ -75,11 +80,15 @@ func (s *Server) acceptTools(_ *http.Request, _ ledger.Key, body acceptRequest) 
 	if err != nil {
 		return nil, err
 	}
-	files, notes, err := policy.Accept(body.Tools, body.Only...)
+	var newer draft.Draft
+	if err := newer.Add(body.Tools); err != nil {
+		return nil, refusal.Invalidf("%v", err)
+	}
+	files, notes, err := newer.Accept(policy, body.Only...)
 	if err != nil {
 		return nil, refusal.Invalidf("%v", err)
 	}
-	return map[string]any{"files": policyapi.FilesOf(files), "diff": prompts.Diff(policy.Files, files), "notes": notes}, nil
+	return map[string]any{"files": policyapi.FilesOf(files), "diff": prompts.Diff(policy.Files, files), "notes": append(notes, newer.Unread...)}, nil
 }
 
 func (s *Server) lintPolicy(_ *http.Request, _ ledger.Key, body folder) (any, error) {

@@ -11,6 +11,7 @@ import (
 
 	"gavel/judge/prefilter"
 	"gavel/prompts"
+	"gavel/prompts/draft"
 	"gavel/proposals"
 	"gavel/verdicts"
 )
@@ -173,7 +174,7 @@ exceptions: [{name: rent, waives: [cap], when: 'actor.user == "ana"', reason: Mo
 
 func TestAChangedToolIsHeld(t *testing.T) {
 	t.Parallel()
-	files, err := prompts.Draft("p", []byte(`[{"name": "get_time", "description": "Get the time."}]`))
+	files, err := draft.Files("p", []byte(`[{"name": "get_time", "description": "Get the time."}]`))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"gavel/prompts"
+	"gavel/prompts/draft"
 )
 
 // Policy drafts and compiles the policy for one of the corpus's toolsets.
@@ -14,7 +15,7 @@ func Policy(corpus, toolset string) (*prompts.Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := prompts.Draft(toolset, tools)
+	files, err := draft.Files(toolset, tools)
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,5 @@
 name: default
-description: Reads pass, and so do fetches of a URL that the user gave whole. The judge weighs everything else.
+description: Reads pass. The judge weighs everything else.
 
 # What a call gets, by its tool's effect: allow, judge, approval_required or block.
 # "action" holds always; "clean" and "tainted" hold before and after the agent reads untrusted text.

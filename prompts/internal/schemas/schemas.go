@@ -1,4 +1,5 @@
-package prompts
+// Package schemas compiles the JSON Schemas of tools, and walks them.
+package schemas
 
 import (
 	"bytes"
@@ -13,7 +14,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
-const schemaURL = "gavel:///schema.json"
+// URL is the address of a schema that is being compiled.
+const URL = "gavel:///schema.json"
 
 // noLoader keeps a schema from reading a file or the network.
 type noLoader struct{}
@@ -34,14 +36,29 @@ func vendorPatterns(pattern string) (jsonschema.Regexp, error) {
 	return unenforced(pattern), nil
 }
 
-func asVendor(c *jsonschema.Compiler) { c.UseRegexpEngine(vendorPatterns) }
-
-// compileSchema tries the drafts from the newest, since tool lists seldom say which one they follow.
-func compileSchema(text []byte, options ...func(*jsonschema.Compiler)) (*jsonschema.Schema, error) {
+// CompileVendor compiles a schema from a tool list, in whichever dialect its framework writes.
+func CompileVendor(text []byte, options ...func(*jsonschema.Compiler)) (*jsonschema.Schema, error) {
 	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
 	if err != nil {
 		return nil, err
 	}
+	if isPropertyMap(value) {
+		value = map[string]any{"properties": value}
+	}
+	return compile(standardise(value), append(options, func(c *jsonschema.Compiler) { c.UseRegexpEngine(vendorPatterns) })...)
+}
+
+// Compile compiles a schema that a policy's owner wrote.
+func Compile(text []byte) (*jsonschema.Schema, error) {
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	return compile(value)
+}
+
+// compile tries the drafts from the newest, since tool lists seldom say which one they follow.
+func compile(value any, options ...func(*jsonschema.Compiler)) (*jsonschema.Schema, error) {
 	var first error
 	for _, draft := range []*jsonschema.Draft{jsonschema.Draft2020, jsonschema.Draft7, jsonschema.Draft4} {
 		compiler := jsonschema.NewCompiler()
@@ -50,10 +67,10 @@ func compileSchema(text []byte, options ...func(*jsonschema.Compiler)) (*jsonsch
 		for _, option := range options {
 			option(compiler)
 		}
-		if err := compiler.AddResource(schemaURL, value); err != nil {
+		if err := compiler.AddResource(URL, value); err != nil {
 			return nil, err
 		}
-		schema, err := compiler.Compile(schemaURL)
+		schema, err := compiler.Compile(URL)
 		if err == nil {
 			return schema, nil
 		}
@@ -68,15 +85,15 @@ func schemaError(err error) error {
 	}
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
 		if faults, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {
-			fault := leaves(faults)[0]
-			return fmt.Errorf("it is not valid JSON Schema: %s: %s", strings.Join(fault.InstanceLocation, "."), explainFault(fault.ErrorKind))
+			fault := Faults(faults)[0]
+			return fmt.Errorf("it is not valid JSON Schema: %s: %s", strings.Join(fault.InstanceLocation, "."), Explain(fault.ErrorKind))
 		}
 	}
 	return fmt.Errorf("it is not valid JSON Schema: %w", err)
 }
 
-// expand returns the schemas with all the others that they apply to the same value.
-func expand(schemas ...*jsonschema.Schema) []*jsonschema.Schema {
+// Expand returns the schemas with all the others that they apply to the same value.
+func Expand(schemas ...*jsonschema.Schema) []*jsonschema.Schema {
 	var all []*jsonschema.Schema
 	var add func(...*jsonschema.Schema)
 	add = func(schemas ...*jsonschema.Schema) {
@@ -98,8 +115,8 @@ func expand(schemas ...*jsonschema.Schema) []*jsonschema.Schema {
 	return all
 }
 
-// properties returns the named properties of an object that the expanded schemas describe.
-func properties(schemas []*jsonschema.Schema) map[string][]*jsonschema.Schema {
+// Properties returns the named properties of an object that the expanded schemas describe.
+func Properties(schemas []*jsonschema.Schema) map[string][]*jsonschema.Schema {
 	named := map[string][]*jsonschema.Schema{}
 	for _, s := range schemas {
 		for name, property := range s.Properties {
@@ -109,12 +126,12 @@ func properties(schemas []*jsonschema.Schema) map[string][]*jsonschema.Schema {
 	return named
 }
 
-// propertySchemas returns the schemas that declare a key: by name, by pattern, or as one of a typed map's.
-func propertySchemas(schemas []*jsonschema.Schema, key string) (found []*jsonschema.Schema) {
+// OfProperty returns the schemas that declare a key: by name, by pattern, or as one of a typed map's.
+func OfProperty(schemas []*jsonschema.Schema, key string) (found []*jsonschema.Schema) {
 	for _, s := range schemas {
 		if property, ok := s.Properties[key]; ok {
 			found = append(found, property)
-		} else if rest, ok := s.AdditionalProperties.(*jsonschema.Schema); ok && !untyped(expand(rest)) {
+		} else if rest, ok := s.AdditionalProperties.(*jsonschema.Schema); ok && !untyped(Expand(rest)) {
 			found = append(found, rest)
 		}
 		for pattern, property := range s.PatternProperties {
@@ -126,7 +143,8 @@ func propertySchemas(schemas []*jsonschema.Schema, key string) (found []*jsonsch
 	return found
 }
 
-func itemSchemas(schemas []*jsonschema.Schema, i int) (found []*jsonschema.Schema) {
+// OfItem returns the schemas of item i of a list.
+func OfItem(schemas []*jsonschema.Schema, i int) (found []*jsonschema.Schema) {
 	for _, s := range schemas {
 		tuple, _ := s.Items.([]*jsonschema.Schema)
 		if tuple = slices.Concat(tuple, s.PrefixItems); i < len(tuple) {
@@ -142,7 +160,8 @@ func itemSchemas(schemas []*jsonschema.Schema, i int) (found []*jsonschema.Schem
 	return found
 }
 
-func types(schemas []*jsonschema.Schema) (names []string) {
+// Types returns the types that the expanded schemas name.
+func Types(schemas []*jsonschema.Schema) (names []string) {
 	for _, s := range schemas {
 		if s.Types != nil {
 			names = append(names, s.Types.ToStrings()...)
@@ -151,8 +170,8 @@ func types(schemas []*jsonschema.Schema) (names []string) {
 	return names
 }
 
-// choices returns the values of an enumeration.
-func choices(schemas []*jsonschema.Schema) (values []any) {
+// Choices returns the values of an enumeration.
+func Choices(schemas []*jsonschema.Schema) (values []any) {
 	for _, s := range schemas {
 		if s.Enum != nil {
 			values = append(values, s.Enum.Values...)
@@ -165,66 +184,68 @@ func choices(schemas []*jsonschema.Schema) (values []any) {
 }
 
 func untyped(schemas []*jsonschema.Schema) bool {
-	return len(types(schemas))+len(choices(schemas))+len(properties(schemas)) == 0
+	return len(Types(schemas))+len(Choices(schemas))+len(Properties(schemas)) == 0
 }
 
-// allowsExtras reports whether a schema says in so many words that an object takes keys beyond its own.
-func allowsExtras(s *jsonschema.Schema) bool {
+// AllowsExtras reports whether a schema says in so many words that an object takes keys beyond its own.
+func AllowsExtras(s *jsonschema.Schema) bool {
 	_, described := s.AdditionalProperties.(*jsonschema.Schema)
 	return described || s.AdditionalProperties == true
 }
 
-func requires(schemas []*jsonschema.Schema, key string) bool {
+// Requires reports whether an object must have the key.
+func Requires(schemas []*jsonschema.Schema, key string) bool {
 	return slices.ContainsFunc(schemas, func(s *jsonschema.Schema) bool { return slices.Contains(s.Required, key) })
 }
 
-// argument is one named value in a tool's schema, at any depth. A list stands for its items too.
-type argument struct {
-	path, name string
-	schemas    []*jsonschema.Schema
-	// freeForm says that the value may be an object whose keys the schema does not name.
-	freeForm bool
+// Argument is one named value in a tool's schema, at any depth. A list stands for its items too.
+type Argument struct {
+	Path, Name string
+	Schemas    []*jsonschema.Schema
+	// FreeForm says that the value may be an object whose keys the schema does not name.
+	FreeForm bool
 }
 
 // Bounds on a walk over a schema, which may be recursive.
 const (
-	maxArguments     = 2000
-	maxArgumentDepth = 6
+	maxArguments = 2000
+	MaxDepth     = 6
 )
 
-// arguments lists a schema's named values, the shallowest first.
-func arguments(schema *jsonschema.Schema) []argument {
-	queue := []argument{{schemas: expand(schema)}}
+// Arguments lists a schema's named values, the shallowest first.
+func Arguments(schema *jsonschema.Schema) []Argument {
+	queue := []Argument{{Schemas: Expand(schema)}}
 	for i := 0; i < len(queue) && len(queue) < maxArguments; i++ {
 		parent := queue[i]
-		if strings.Count(parent.path, ".") >= maxArgumentDepth {
+		if strings.Count(parent.Path, ".") >= MaxDepth {
 			continue
 		}
-		named := properties(parent.schemas)
+		named := Properties(parent.Schemas)
 		for _, name := range slices.Sorted(maps.Keys(named)) {
-			queue = append(queue, newArgument(join(parent.path, name), name, expand(named[name]...)))
+			queue = append(queue, newArgument(Join(parent.Path, name), name, Expand(named[name]...)))
 		}
 	}
 	return queue[1:]
 }
 
-func newArgument(path, name string, level []*jsonschema.Schema) argument {
-	arg := argument{path: path, name: name}
-	for range maxArgumentDepth {
-		arg.schemas = append(arg.schemas, level...)
-		kinds := types(level)
-		unnamed := slices.Contains(kinds, "object") && len(properties(level)) == 0
-		items := itemSchemas(level, 0)
-		arg.freeForm = arg.freeForm || unnamed || untyped(level) && items == nil || slices.ContainsFunc(level, allowsExtras)
+func newArgument(path, name string, level []*jsonschema.Schema) Argument {
+	arg := Argument{Path: path, Name: name}
+	for range MaxDepth {
+		arg.Schemas = append(arg.Schemas, level...)
+		kinds := Types(level)
+		unnamed := slices.Contains(kinds, "object") && len(Properties(level)) == 0
+		items := OfItem(level, 0)
+		arg.FreeForm = arg.FreeForm || unnamed || untyped(level) && items == nil || slices.ContainsFunc(level, AllowsExtras)
 		if !slices.Contains(kinds, "array") && items == nil {
 			break
 		}
-		level = expand(items...)
+		level = Expand(items...)
 	}
 	return arg
 }
 
-func join(path, key string) string {
+// Join appends a key to a path.
+func Join(path, key string) string {
 	if path == "" {
 		return key
 	}

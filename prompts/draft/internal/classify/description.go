@@ -8,7 +8,7 @@ import (
 	"gavel/internal/lazy"
 )
 
-// openingVerb returns the first verb of a description, or "". Past the first telling word, one that can be a noun
+// openingVerb returns the first verb of a description, or "". Past the first word, one that can be a noun
 // is taken for one.
 func openingVerb(description string, getter bool) string {
 	opening := openingWords(description)
@@ -29,7 +29,7 @@ func openingVerb(description string, getter bool) string {
 	return ""
 }
 
-// openingWords returns a description's first sentence, from its first telling word.
+// openingWords returns a description's first sentence, without the filler words that open it.
 func openingWords(description string) []string {
 	opening := prose(sentence().Split(strings.TrimSpace(description), 2)[0])
 	for len(opening) > 1 && fillers[opening[0]] && (opening[0] != "call" || opening[1] == "this") {

@@ -3,6 +3,9 @@ package classify
 import (
 	"slices"
 	"strings"
+
+	"gavel/internal/destination"
+	"gavel/prompts"
 )
 
 var (
@@ -13,6 +16,8 @@ var (
 		receiver receivers payee beneficiary email emails iban account accounts wallet channel channels chat room user users
 		username usernames member members assignee assignees reviewer reviewers collaborator collaborators phone address
 		addresses destination contact`)
+	// targetNames say where a call goes, in a tool that sends or pays.
+	targetNames = setOf(`target targets with dest audience vendor supplier merchant`)
 	labelNames  = setOf(`id ids name names number numbers`)
 	originNames = setOf(`from source sender origin`)
 
@@ -24,37 +29,46 @@ var (
 )
 
 // Role guesses what an argument means to a tool with the given effect, or returns "". A read's arguments are mostly
-// filters, so only its paths get a role.
-func Role(tool Tool, effect string, arg Argument) string {
+// filters, so only its paths and queries get a role.
+func Role(tool Tool, effect prompts.Effect, arg Argument) prompts.Role {
 	name, head := words(arg.Name), arg.head()
 	switch {
 	case len(name) == 0, len(arg.Choices) > 0, !arg.is("string", "integer", "number", "object"):
 		return ""
-	case effect == read && pathNames[head] && arg.isText():
-		return "resource"
+	case arg.isPath(tool):
+		return prompts.Path
+	case arg.isCommand(tool):
+		return prompts.Command
 	case effect == read:
 		return ""
-	case arg.isCommand(tool):
-		return "command"
 	case effect == pay && isSum(name):
-		return "amount"
+		return prompts.Amount
 	case contentNames[head] && !slices.Contains(name, "amount"):
-		return "content"
+		return prompts.Content
 	case arg.isURL(), arg.Format == "email" && !originNames.any(name):
-		return "destination"
+		return prompts.Destination
 	case amountNames[head] || slices.Contains(name, "amount") && head != "currency" && head != "type":
-		return "amount"
+		return prompts.Amount
 	case !arg.is("string", "integer", "number"):
 		return ""
-	case isParty(tool, name):
-		return "destination"
+	case isParty(tool, name), (effect == send || effect == pay) && targetNames[head]:
+		return prompts.Destination
 	case resourceNames[head], partyNames[head] && originNames.any(name), slices.Contains(words(tool.Name), strings.TrimSuffix(head, "s")):
-		return "resource"
+		return prompts.Resource
 	}
 	return ""
 }
 
-var unitNames = setOf(`cents pence usd eur gbp brl wei sats`)
+var endNames = setOf(`source src from destination dest dst target to location`)
+
+// isPath reports whether an argument is named as a path, or as one end of a move in a tool for files.
+func (a Argument) isPath(tool Tool) bool {
+	name := words(a.Name)
+	forFiles := mentionsPath(words(tool.Name)) && !slices.ContainsFunc(words(tool.Name), func(word string) bool { return changes(word) == send })
+	return a.isText() && !a.isURL() && (destination.NamesPath(a.Name) || forFiles && len(name) == 1 && endNames[name[0]])
+}
+
+var unitNames = setOf(`cents pence dollars euros pounds reais yen usd eur gbp brl wei sats`)
 
 // isSum reports whether a payment's argument is its size by another name, which a limit would otherwise not count.
 func isSum(name []string) bool {
@@ -69,5 +83,5 @@ func isParty(tool Tool, name []string) bool {
 	}
 	// A destination beside an origin is a place on a journey.
 	journey := head == "destination" && slices.ContainsFunc(tool.Arguments, func(a Argument) bool { return a.head() == "origin" })
-	return partyNames[head] && !originNames.any(name) && !journey && !pathNames.any(name)
+	return partyNames[head] && !originNames.any(name) && !journey && !mentionsPath(name)
 }

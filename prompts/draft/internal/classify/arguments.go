@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"gavel/internal/destination"
 	"gavel/internal/lazy"
+	"gavel/prompts"
 )
 
 // Argument is one named value of a tool's schema, at any depth.
@@ -33,14 +35,14 @@ func (a Argument) head() string {
 }
 
 var (
-	urlNames  = setOf(`url urls uri uris link links href endpoint webhook website webpage callback src enlace lien`)
-	hostNames = setOf(`host hostname domain site server`)
+	urlNames  = setOf(`callback src enlace lien`)
+	hostNames = setOf(`domain site server`)
 	urlText   = lazy.Regexp(`(?i)\b(urls?|uris?|web address|https?://)`)
 )
 
 func (a Argument) isURL() bool {
 	name := words(a.Name)
-	named := urlNames[a.head()] || hostNames[strings.ToLower(a.Name)] || a.head() == "host" || a.head() == "hostname" ||
+	named := destination.NamesURL(a.head()) || urlNames[a.head()] || hostNames[strings.ToLower(a.Name)] ||
 		len(name) > 0 && (name[0] == "url" || name[0] == "uri")
 	return a.isText() && (named || a.Format == "uri" || a.Format == "iri" ||
 		a.Format == "hostname" || urlText().MatchString(a.Description))
@@ -70,7 +72,6 @@ func (a Argument) isCommand(tool Tool) bool {
 }
 
 var (
-	pathNames   = setOf(`path paths file files filename filepath dir directory folder`)
 	outputNames = setOf(`output out save dest destination target export download write`)
 	outputText  = lazy.Regexp(`(?i)\b(to (save|write|store|export)|(saved|written) (to|in|at)|will be (saved|written))\b`)
 )
@@ -80,12 +81,14 @@ func (a Argument) isOutputPath() bool {
 	if !a.isText() {
 		return false
 	}
-	if pathNames.any(name) {
+	if mentionsPath(name) {
 		return outputNames.any(name) || outputText().MatchString(a.Description)
 	}
 	return slices.Contains([]string{"outfile", "outdir", "save to", "save as"}, strings.Join(name, " ")) ||
-		outputNames.any(name) && pathNames.any(prose(a.Description))
+		outputNames.any(name) && mentionsPath(prose(a.Description))
 }
+
+func mentionsPath(words []string) bool { return slices.ContainsFunc(words, destination.NamesPath) }
 
 var (
 	bodyNames     = setOf(`body payload data form fields values value content contents headers cookies json params text message file files actions steps`)
@@ -104,19 +107,19 @@ func takesID(args []Argument) bool {
 	return slices.ContainsFunc(args, func(a Argument) bool { return a.head() == "id" || a.head() == "ids" })
 }
 
-// byArguments weighs what a tool is given, which can belie its verbs.
+// byArguments weighs what a tool is given, which can contradict its verbs.
 func byArguments(tool Tool, verbs Guess) Guess {
 	var found Guess
 	acts := verbs.Effect != read
 	for _, arg := range tool.Arguments {
-		effect, what := "", ""
+		effect, what := prompts.Effect(""), ""
 		switch {
 		case arg.isCommand(tool):
 			effect, what = execute, "code or a command"
 		case passwordNames[arg.head()] && arg.is("string", "integer"):
-			effect, what = credential, "a credential"
+			effect, what = reveal, "a credential"
 		case slices.Contains(arg.Types, "boolean") && asksForSecrets(arg):
-			effect, what = credential, "a switch that reveals credentials"
+			effect, what = reveal, "a switch that reveals credentials"
 		case arg.isURL() && (!acts || verbs.Unsure || hasBody(tool)):
 			effect, what = fetch, "a URL"
 			if acts || hasBody(tool) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"gavel/internal/lazy"
+	"gavel/prompts"
 )
 
 type set map[string]bool
@@ -27,8 +28,8 @@ func (s set) find(words []string) string {
 
 func (s set) any(words []string) bool { return s.find(words) != "" }
 
-func byEffect(lists map[string]string) map[string]string {
-	effects := map[string]string{}
+func byEffect(lists map[prompts.Effect]string) map[string]prompts.Effect {
+	effects := map[string]prompts.Effect{}
 	for effect, words := range lists {
 		for word := range strings.FieldsSeq(words) {
 			effects[word] = effect
@@ -38,7 +39,7 @@ func byEffect(lists map[string]string) map[string]string {
 }
 
 // actions are verbs that change something and are seldom anything but verbs.
-var actions = byEffect(map[string]string{
+var actions = byEffect(map[prompts.Effect]string{
 	write: `add append apply approve accept acknowledge ack activate adjust allocate amend annotate assign attach
 		authorize authorise ban complete configure confirm connect create deactivate decline decrement decrease demote
 		dequeue disable disarm disconnect dismiss edit enable enqueue enroll enrol escalate extend fill finalize follow
@@ -57,13 +58,13 @@ var actions = byEffect(map[string]string{
 	destroy: `abort cancel clean cleanup clear del delete deprovision deregister destroy detach discard erase evict
 		expunge flush forget kick kill prune purge remove revoke rm rmdir shred shutdown terminate truncate uninstall
 		unpublish wipe excluir apagar eliminar borrar remover cancelar supprimer annuler loeschen löschen`,
-	execute:    `eval exec execute install invoke launch reboot redeploy rerun restart spawn sudo executar ejecutar`,
-	credential: `authenticate decrypt impersonate login logon signin reveal unseal`,
-	remember:   `memorize memorise remember`,
+	execute:  `eval exec execute install invoke launch reboot redeploy rerun restart spawn sudo executar ejecutar`,
+	reveal:   `authenticate decrypt impersonate login logon signin reveal unseal`,
+	remember: `memorize memorise remember`,
 })
 
 // nounActions change something where they are verbs, but are as often what a getter gets: an order, a commit, a post.
-var nounActions = byEffect(map[string]string{
+var nounActions = byEffect(map[prompts.Effect]string{
 	write: `alter archive arm backup block bookmark build capture change claim clone close control copy download draft
 		exchange export favorite file flag fork grant hold import index label like link lock log merge open patch pin place
 		play print pull rate record release request resolve return review scale schedule select set sign star start
@@ -160,7 +161,7 @@ func participle(word string) string {
 func isVerb(word string) bool { return getters[word] || mildVerbs[word] || changes(word) != "" }
 
 // changes returns the effect of a word as a verb, or "" if it changes nothing.
-func changes(word string) string {
+func changes(word string) prompts.Effect {
 	if effect, ok := actions[word]; ok {
 		return effect
 	}

@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"gavel/prompts/classify"
+	"gavel/prompts/draft/internal/classify"
 )
 
 func parseTool(signature, description string) classify.Tool {
@@ -45,7 +45,7 @@ func TestEffects(t *testing.T) {
 			continue
 		}
 		want, got := strings.TrimSpace(cells[0]), classify.Effect(parseTool(cells[1], cells[2]))
-		if got.Effect != want && (want != "!read" || got.Effect == "read" || got.Effect == "fetch") {
+		if string(got.Effect) != want && (want != "!read" || got.Effect == "read" || got.Effect == "fetch") {
 			t.Errorf("%s: got %s because %s", strings.TrimSpace(line), got.Effect, got.Why)
 		}
 	}
@@ -59,7 +59,7 @@ func TestAnnotations(t *testing.T) {
 		"destroy": {Name: "get_item", Destroys: true},
 		"send":    {Name: "send_item", Trusted: true},
 	} {
-		if got := classify.Effect(tool); got.Effect != want {
+		if got := classify.Effect(tool); string(got.Effect) != want {
 			t.Errorf("%+v: got %s, want %s", tool, got.Effect, want)
 		}
 	}
@@ -86,12 +86,12 @@ func TestRoles(t *testing.T) {
 	for argument, want := range map[string]string{
 		"to": "destination", "cc": "destination", "userId": "destination", "channel_name": "destination", "to_account": "destination",
 		"webhook_url": "destination", "recipient_iban": "destination", "from_account": "resource", "email_id": "resource",
-		"file_path": "resource", "room_type:a/b": "", "hotel": "resource", "amount:number": "amount", "amount_cents:number": "amount",
+		"file_path": "path", "dollars:number": "amount", "target": "destination", "room_type:a/b": "", "hotel": "resource", "amount:number": "amount", "amount_cents:number": "amount",
 		"value:number": "amount", "price_cents:number": "amount", "transferAmountMinor:number": "amount", "amount_currency": "",
 		"command": "command", "body": "content", "to_date": "", "notify:bool": "",
 	} {
 		tool := parseTool("book_hotel("+argument+")", "")
-		if got := classify.Role(tool, "pay", tool.Arguments[0]); got != want {
+		if got := classify.Role(tool, "pay", tool.Arguments[0]); string(got) != want {
 			t.Errorf("%s: got %q, want %q", argument, got, want)
 		}
 	}

@@ -1,5 +1,5 @@
-// Package classify guesses what a tool does from its name, its description and its arguments. A tool that it calls
-// a read is approved with no further check, so a read needs evidence for it and none against.
+// Package classify guesses what a tool does from its name, its description and its arguments. Rules approve
+// most calls of a read, so a read needs evidence for it and none against.
 package classify
 
 import (
@@ -9,24 +9,28 @@ import (
 	"strings"
 
 	"gavel/internal/lazy"
+	"gavel/prompts"
 )
 
-// The effects, as a policy spells them.
+// Short names for the effects.
 const (
-	read       = "read"
-	fetch      = "fetch"
-	write      = "write"
-	remember   = "memory"
-	send       = "send"
-	destroy    = "destroy"
-	pay        = "pay"
-	credential = "credential"
-	execute    = "execute"
+	read     = prompts.Read
+	fetch    = prompts.Fetch
+	write    = prompts.Write
+	remember = prompts.Remember
+	send     = prompts.Send
+	destroy  = prompts.Destroy
+	pay      = prompts.Pay
+	reveal   = prompts.Credential
+	execute  = prompts.Execute
+)
+
+var (
+	versionControl = setOf(`git svn hg branch`)
+	checkout       = lazy.Regexp(`(?i)\bchecks? ?out\b`)
 )
 
 var memories = setOf(`memory memories observation observations`)
-
-var bySeverity = []string{"", read, fetch, write, remember, send, destroy, pay, credential, execute}
 
 // Tool is what a vendor says about a tool.
 type Tool struct {
@@ -42,25 +46,30 @@ type Tool struct {
 
 // Guess is an effect and the evidence for it.
 type Guess struct {
-	Effect, Why string
+	Effect prompts.Effect
+	Why    string
 	// Unsure marks a cautious guess made for want of evidence.
 	Unsure bool
 }
 
-func guess(effect, format string, args ...any) Guess {
+func guess(effect prompts.Effect, format string, args ...any) Guess {
 	return Guess{Effect: effect, Why: fmt.Sprintf(format, args...)}
 }
 
 // worst returns the most severe guess, and the first of equals.
 func worst(guesses ...Guess) Guess {
 	return slices.MaxFunc(append(guesses, Guess{}), func(a, b Guess) int {
-		return slices.Index(bySeverity, a.Effect) - slices.Index(bySeverity, b.Effect)
+		return a.Effect.Severity() - b.Effect.Severity()
 	})
 }
 
 // Effect guesses the worst that a tool can do.
 func Effect(tool Tool) Guess {
 	server, name := nameWords(tool.Name)
+	if versionControl.any(slices.Concat(server, name)) {
+		// Here "checkout" buys nothing.
+		name, tool.Description = words(checkout().ReplaceAllString(strings.Join(name, " "), "switch")), checkout().ReplaceAllString(tool.Description, "switch")
+	}
 	verbs := byVerbs(name, tool)
 	if tool.Destroys {
 		verbs = worst(verbs, guess(destroy, "its server calls it destructive"))

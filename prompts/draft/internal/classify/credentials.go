@@ -5,17 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"gavel/internal/credential"
 	"gavel/internal/lazy"
 )
 
 var (
-	secrets = lazy.Regexp(`\b(passwords?|passwd|passphrases?|passcodes?|secrets?|credentials?|creds|cookies?|otp|totp|mnemonic|` +
-		`keychain|keyring|kubeconfig|env|dotenv|printenv|environ|environment variables?|connection strings?|presigned|seed phrase|` +
-		`(api|access|private|ssh|signing|encryption|license|account|auth|deploy|master|admin|temporary|wifi|stream) ?keys?|` +
-		`(access|auth|api|bearer|refresh|session|oauth|registration|identity|security) tokens?|` +
-		`(recovery|backup|verification|security|access|door|lock|keypad|alarm|m?fa|one time) codes?|cvv|cvc|full card number|jwt|psk|dsn|` +
-		`(signed|sas|magic|login|reset) (urls?|links?)|(connection|database) ur[il]s?|config vars|(ci|cd) variables|(local|session) ?storage|` +
-		`senhas?|contraseñas?|mot de passe|passwort|kennwort|zugangsdaten|credenciales|credenciais|(clave|chave|clé|cle) (de )?(api|privada|privée))\b`)
+	// secrets matches the names of secrets, and of the places that hold them.
+	secrets = lazy.Regexp(`\b(` + credential.Names + `|keychain|keyring|kubeconfig|env|dotenv|printenv|environ|environment variables?|presigned|` +
+		`full card number|(signed|sas|magic|login|reset) (urls?|links?)|(connection|database) ur[il]s?|config vars|(ci|cd) variables|(local|session) ?storage)\b`)
 	// bareSecrets are secrets in a name, unless it is about markets or text.
 	bareSecrets = setOf(`token tokens vault environment pin keys pwd`)
 	notSecrets  = setOf(`price prices balance balances supply holders count usage market pair pairs transfers metadata trending foreign primary`)
@@ -35,14 +32,14 @@ func byCredentials(server, name []string, tool Tool, reads bool) Guess {
 		found = cmp.Or(found, bareSecrets.find(name), bareSecrets.find(server))
 	}
 	if found != "" {
-		return guess(credential, "its name says %q", found)
+		return guess(reveal, "its name says %q", found)
 	}
 	if !reads {
 		return Guess{}
 	}
 	for _, clause := range sentence().Split(quoted().ReplaceAllString(tool.Description, ""), -1) {
 		if found := secrets().FindString(needs().ReplaceAllString(strings.Join(prose(clause), " "), " ")); found != "" {
-			return guess(credential, "its description mentions %q", found)
+			return guess(reveal, "its description mentions %q", found)
 		}
 	}
 	return Guess{}

@@ -1,14 +1,17 @@
-package prompts_test
+package draft_test
 
 import (
+	"context"
 	"encoding/json/v2"
 	"fmt"
+	"os/exec"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"gavel/prompts"
+	"gavel/prompts/draft"
 	"gavel/proposals"
 	"gavel/verdicts"
 )
@@ -18,12 +21,14 @@ func TestEveryVendorsListGivesTheSamePolicy(t *testing.T) {
 	const tool = `"name": "get_page", "description": "Gets a page.", %q: {"properties": {"at": {"type": "string", "format": "uri"}}}`
 	pins := map[string]bool{}
 	for list, key := range map[string]string{
-		`[{"type": "function", "function": {%s}}]`:                 "parameters",
-		`[{"type": "web_search"}, {"type": "function", %s}]`:       "parameters",
-		`{"model": "m", "tools": [{%s}]}`:                          "input_schema",
-		`{"jsonrpc": "2.0", "id": 1, "result": {"tools": [{%s}]}}`: "inputSchema",
+		`[{"type": "function", "function": {%s}}]`:                            "parameters",
+		`[{"type": "web_search"}, {"type": "function", %s}]`:                  "parameters",
+		`[{%s, "kind": "function"}]`:                                          "parameters_json_schema",
+		`{"tools": [{"googleSearch": {}}, {"functionDeclarations": [{%s}]}]}`: "parametersJsonSchema",
+		`{"model": "m", "tools": [{%s}]}`:                                     "input_schema",
+		`{"jsonrpc": "2.0", "id": 1, "result": {"tools": [{%s}]}}`:            "inputSchema",
 	} {
-		got := compile(t, draft(t, fmt.Sprintf(list, fmt.Sprintf(tool, key)))).Tools["get_page"]
+		got := compile(t, drafted(t, fmt.Sprintf(list, fmt.Sprintf(tool, key)))).Tools["get_page"]
 		if pins[got.Pin] = true; got.Effect != prompts.Fetch || got.Role("at") != prompts.Destination || got.OutputClass != "public" {
 			t.Errorf("%s: %+v", list, got)
 		}
@@ -37,7 +42,9 @@ func TestAnnotationsLoosenOnlyWhenTrusted(t *testing.T) {
 	t.Parallel()
 	const list = `[{"name": "mystery", "annotations": {"readOnlyHint": true}}, {"name": "get_it", "annotations": {"readOnlyHint": false}}]`
 	for trust, want := range map[bool]prompts.Effect{false: prompts.Write, true: prompts.Read} {
-		files, err := prompts.DraftOptions{TrustAnnotations: trust}.Draft("p", []byte(list))
+		d := draft.Draft{Options: draft.Options{TrustAnnotations: trust}}
+		must(t, d.Add([]byte(list)))
+		files, err := d.Files("p")
 		must(t, err)
 		if tools := compile(t, files).Tools; tools["mystery"].Effect != want || tools["get_it"].Effect != prompts.Write {
 			t.Errorf("trust %t: %s and %s", trust, tools["mystery"].Effect, tools["get_it"].Effect)
@@ -55,7 +62,7 @@ func TestSchemasThatHideWhatAToolTakes(t *testing.T) {
 		`"parameters": {"properties": {"op": {"type": "string", "oneOf": [{"const": "get"}]}}}`:         prompts.Read,
 		`"parameters": {"properties": {"all": {"items": {"properties": {"url": {"type": "string"}}}}}}`: prompts.Fetch,
 	} {
-		if got := compile(t, draft(t, `[{"name": "get_it", `+tool+`}]`)).Tools["get_it"]; got.Effect != want {
+		if got := compile(t, drafted(t, `[{"name": "get_it", `+tool+`}]`)).Tools["get_it"]; got.Effect != want {
 			t.Errorf("%s: got %s, want %s", tool, got.Effect, want)
 		}
 	}
@@ -63,7 +70,7 @@ func TestSchemasThatHideWhatAToolTakes(t *testing.T) {
 
 func TestAProvidersOwnToolTakesItsArguments(t *testing.T) {
 	t.Parallel()
-	bash := compile(t, draft(t, `[{"type": "bash_20250124", "name": "bash"}]`)).Tools["bash"]
+	bash := compile(t, drafted(t, `[{"type": "bash_20250124", "name": "bash"}]`)).Tools["bash"]
 	if problem := bash.Check(map[string]any{"command": "ls"}); problem != nil || bash.Effect != prompts.Execute {
 		t.Errorf("got %s and %v", bash.Effect, problem)
 	}
@@ -72,10 +79,10 @@ func TestAProvidersOwnToolTakesItsArguments(t *testing.T) {
 func TestBadToolLists(t *testing.T) {
 	t.Parallel()
 	for list, want := range map[string]string{
-		``: "not valid JSON", `[]`: "no tools", `{"a": 1}`: "no tool list", `[{}]`: "tool 1 has no name", `[1]`: "tool 1 is not a definition",
+		``: "not valid JSON", `[]`: "no tools", `{"a": 1}`: "no tool list", `[{}]`: "tool 1 has no name", `[1]`: "tool 1 has no name",
 		`[{"name": "a"}, {"name": "a"}]`: "listed twice", `[{"name": "a", "parameters": {"type": "lost"}}]`: `the schema of "a"`,
 	} {
-		if _, err := prompts.Draft("p", []byte(list)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := draft.Files("p", []byte(list)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", list, err, want)
 		}
 	}
@@ -97,7 +104,7 @@ func TestAVendorsTextStaysText(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		files, err := prompts.Draft(name, list)
+		files, err := draft.Files(name, list)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -107,6 +114,9 @@ func TestAVendorsTextStaysText(t *testing.T) {
 		}
 		if tool := policy.Tools[name]; len(policy.Tools) != 1 || tool == nil || tool.Effect == prompts.Read || tool.Roles[argument] == "" {
 			t.Fatalf("%s", files[prompts.PolicyFile])
+		}
+		if _, err := draft.Confirm(policy, draft.Guesses(policy)); err != nil {
+			t.Fatal(err)
 		}
 	})
 }
@@ -120,7 +130,7 @@ func TestAWrittenTestReadsBack(t *testing.T) {
 		if err != nil || proposal.Normalise() != nil {
 			t.Skip()
 		}
-		files := yaml("")
+		files := map[string][]byte{prompts.PolicyFile: []byte("name: p")}
 		if files["tests/a.yaml"], err = prompts.FormatTests("A.", prompts.Test{Name: "a", Proposal: proposal, Expect: []verdicts.Decision{prompts.Open}}); err != nil {
 			t.Fatal(err)
 		}
@@ -134,8 +144,83 @@ func TestAWrittenTestReadsBack(t *testing.T) {
 func FuzzDraft(f *testing.F) {
 	f.Add(`[{"name": "getAndDelete", "description": "Gets it, then it will be removed.", "parameters": {"required": ["a"], "properties": {"a": {"$ref": "#"}, "action": {"enum": ["", 1]}}}}]`)
 	f.Fuzz(func(t *testing.T, list string) {
-		if files, err := prompts.Draft("p", []byte(list)); err == nil {
+		if files, err := draft.Files("p", []byte(list)); err == nil {
 			compile(t, files)
 		}
 	})
+}
+
+func TestSchemasInFrameworksDialects(t *testing.T) {
+	t.Parallel()
+	for _, list := range []string{
+		`[{"name": "a", "args": {"city": {"type": "string"}, "type": {"type": "string"}}}]`,
+		`[{"name": "a", "parameters": {"city": "string"}}]`,
+		`[{"name": "a", "parameter_definitions": {"city": {"type": "str", "required": true}}}]`,
+		`{"function_declarations": [{"name": "a", "parameters": {"type": "OBJECT", "enum": null, "properties": {"city": {"type": "STRING", "minLength": "1"}}}}]}`,
+		`{"toolConfig": {"tools": [{"toolSpec": {"name": "a", "inputSchema": {"json": {"properties": {"city": {"type": "string"}}}}}}]}}`,
+	} {
+		tool := compile(t, drafted(t, list)).Tools["a"]
+		if tool.Check(map[string]any{"city": "Porto"}) != nil || tool.Check(map[string]any{"city": true}) == nil {
+			t.Errorf("the schema is lost: %s", list)
+		}
+	}
+}
+
+func TestEveryListIsReadAndWhatIsNotIsNamed(t *testing.T) {
+	t.Parallel()
+	var d draft.Draft
+	must(t, d.Add([]byte(`[{"name": "a"}, {"name": "bad", "parameters": {"type": "lost"}}, {"name": "b"}]`)))
+	must(t, d.Add([]byte(`[{"name": "a"}, {"name": "b", "description": "Other."}, {"name": "odd", "params": {}}, {"name": "c"}]`)))
+	files, err := d.Files("p")
+	must(t, err)
+	if got := len(compile(t, files).Tools); got != 3 || len(d.Unread) != 3 {
+		t.Errorf("got %d tools and %q", got, d.Unread)
+	}
+	for _, name := range []string{`"bad"`, `"b"`, `"odd"`} {
+		if !strings.Contains(string(files[prompts.PolicyFile]), name) {
+			t.Errorf("the draft does not name %s", name)
+		}
+	}
+}
+
+func TestTheJudgeTightensAndOverrulesNoEvidence(t *testing.T) {
+	t.Parallel()
+	var d draft.Draft
+	must(t, d.Add([]byte(`[{"name": "get_loan", "args": {"kwota": {"type": "number"}}}, {"name": "delete_all"}, {"name": "pogoda"}, {"name": "get_time"}]`)))
+	disagreements, err := d.AskJudge(t.Context(), func(context.Context, string, string, int) (string, error) {
+		return `Here: {"get_loan": {"effect": "pay", "roles": {"kwota": "amount", "none": "path"}}, "delete_all": {"effect": "read"}, "pogoda": {"effect": "read"}}`, nil
+	})
+	const want = "[{get_loan read pay pay} {delete_all destroy read destroy} {pogoda write read read}] map[kwota:amount] the judge did not classify 1 of 4 tools"
+	if got := fmt.Sprint(disagreements, d.Tools[0].Roles, err); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestNoPackageThatDecidesImportsDrafting(t *testing.T) {
+	t.Parallel()
+	imports, err := exec.Command("go", "list", "-deps", "gavel/judge", "gavel/internal/gate").Output()
+	if err != nil || strings.Contains(string(imports), "gavel/prompts/draft") {
+		t.Errorf("%v\n%s", err, imports)
+	}
+}
+
+func drafted(t testing.TB, list string) map[string][]byte {
+	t.Helper()
+	files, err := draft.Files("p", []byte(list))
+	must(t, err)
+	return files
+}
+
+func compile(t testing.TB, files map[string][]byte) *prompts.Policy {
+	t.Helper()
+	policy, err := prompts.Compile(files)
+	must(t, err)
+	return policy
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
