@@ -62,6 +62,11 @@ func (p *Proposal) Normalise() error {
 			return err
 		}
 	}
+	metadata, err := normaliseMetadata(p.Metadata)
+	if err != nil {
+		return err
+	}
+	p.Metadata = metadata
 	// A bare task says nothing of what the agent has read since.
 	p.Incomplete = p.Incomplete || p.Task != ""
 	if err := p.Context.Normalise(); err != nil {

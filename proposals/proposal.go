@@ -1,6 +1,8 @@
 // Package proposals reads what a pipeline asks about: one tool call and the context that led to it.
 package proposals
 
+import "encoding/json/jsontext"
+
 // Actor is the person or service on whose behalf the agent acts.
 type Actor struct {
 	User string `json:"user,omitempty"`
@@ -25,4 +27,7 @@ type Proposal struct {
 	// ToolDigest is the digest of the tool's definition as the agent saw it, for comparison with the policy's pin.
 	// An integration that should have seen the definition, and has not, gives UnknownDigest.
 	ToolDigest string `json:"tool_digest,omitempty"`
+	// Metadata is a JSON object of the caller's that comes back in the verdict and in webhooks. No rule or judge reads
+	// it, and the ledger keeps it as long as the verdict.
+	Metadata jsontext.Value `json:"metadata,omitzero"`
 }

@@ -2,6 +2,7 @@
 package verdicts
 
 import (
+	"encoding/json/jsontext"
 	"slices"
 	"time"
 
@@ -66,6 +67,10 @@ type Verdict struct {
 	Ruling
 	Digest string    `json:"digest"`
 	Policy PolicyRef `json:"policy"`
+	// TaskID, IdempotencyKey and Metadata are the proposal's own, for a pipeline to find its work by.
+	TaskID         string         `json:"task_id,omitempty"`
+	IdempotencyKey string         `json:"idempotency_key,omitempty"`
+	Metadata       jsontext.Value `json:"metadata,omitzero"`
 	// ExpiresAt ends an approval or a review. A block has none.
 	ExpiresAt  time.Time   `json:"expires_at,omitzero"`
 	Resolution *Resolution `json:"resolution,omitempty"`

@@ -102,7 +102,7 @@ func (f *filler) add(tx *ledger.Tx, i int) error {
 		outcomes := []verdicts.Outcome{verdicts.Approve, verdicts.Approve, verdicts.Deny, verdicts.Modify, verdicts.Expired}
 		r.Resolution, r.Reviewer = &verdicts.Resolution{Decision: outcomes[f.IntN(len(outcomes))], Digest: r.Digest}, f.analyst.ID
 		tx.Now = tx.Now.Add(f.about(4 * time.Minute))
-		err = errors.Join(err, tx.Resolve(r))
+		err = errors.Join(err, tx.Resolve(r, time.Time{}))
 	case left < *total/50: // The newest were also judged in shadow.
 		if f.IntN(50) == 0 {
 			r.Decision = verdicts.Blocked

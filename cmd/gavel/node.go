@@ -21,17 +21,18 @@ import (
 
 // limitFlags are needed by servers and workers alike, since both commit verdicts.
 type limitFlags struct {
-	ApprovalTTL time.Duration `help:"How long an approval can be redeemed." env:"GAVEL_APPROVAL_TTL" default:"10m"`
-	ReviewTTL   time.Duration `help:"How long an escalation waits for an analyst." env:"GAVEL_REVIEW_TTL" default:"24h"`
-	TaskIdle    time.Duration `help:"How long an unused task lasts." env:"GAVEL_TASK_IDLE" default:"12h"`
-	MaxWaiting  int           `help:"The proposals that each tenant may have waiting for a worker." env:"GAVEL_MAX_WAITING" default:"10000"`
-	MaxBlocks   int           `help:"The blocked calls after which a task's open calls go to an analyst." env:"GAVEL_MAX_BLOCKS" default:"5"`
+	ApprovalTTL        time.Duration `help:"How long an approval by rule or by the judge can be redeemed." env:"GAVEL_APPROVAL_TTL" default:"10m"`
+	AnalystApprovalTTL time.Duration `help:"How long an analyst's approval can be redeemed." env:"GAVEL_ANALYST_APPROVAL_TTL" default:"24h"`
+	ReviewTTL          time.Duration `help:"How long an escalation waits for an analyst." env:"GAVEL_REVIEW_TTL" default:"24h"`
+	TaskIdle           time.Duration `help:"How long an unused task lasts." env:"GAVEL_TASK_IDLE" default:"12h"`
+	MaxWaiting         int           `help:"The proposals that each tenant may have waiting for a worker." env:"GAVEL_MAX_WAITING" default:"10000"`
+	MaxBlocks          int           `help:"The blocked calls after which a task's open calls go to an analyst." env:"GAVEL_MAX_BLOCKS" default:"5"`
 }
 
 // Validate is called by kong.
 func (f limitFlags) Validate() error {
-	if min(f.ApprovalTTL, f.ReviewTTL, f.TaskIdle) <= 0 || min(f.MaxWaiting, f.MaxBlocks) <= 0 {
-		return errors.New("--approval-ttl, --review-ttl, --task-idle, --max-waiting and --max-blocks must be above zero")
+	if min(f.ApprovalTTL, f.AnalystApprovalTTL, f.ReviewTTL, f.TaskIdle) <= 0 || min(f.MaxWaiting, f.MaxBlocks) <= 0 {
+		return errors.New("--approval-ttl, --analyst-approval-ttl, --review-ttl, --task-idle, --max-waiting and --max-blocks must be above zero")
 	}
 	return nil
 }
@@ -57,7 +58,8 @@ func newNode(ctx context.Context, l *ledger.Ledger, redisURL string, served *pro
 	}
 	cascade.Qualifications = l
 	limits := gate.Limits{
-		ApprovalTTL: f.ApprovalTTL, ReviewTTL: f.ReviewTTL, TaskIdle: f.TaskIdle, MaxWaiting: f.MaxWaiting, MaxBlocks: f.MaxBlocks,
+		ApprovalTTL: f.ApprovalTTL, AnalystApprovalTTL: f.AnalystApprovalTTL, ReviewTTL: f.ReviewTTL,
+		TaskIdle: f.TaskIdle, MaxWaiting: f.MaxWaiting, MaxBlocks: f.MaxBlocks,
 	}
 	if limits.Deadline, err = llm.Deadline(os.Getenv); err != nil {
 		return nil, err

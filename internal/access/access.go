@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"gavel/internal/fresh"
@@ -50,3 +51,24 @@ func Require(key ledger.Key, roles ...ledger.Role) error {
 // RequireReviewer refuses a key that may not read cases, policies and the audit log. A pipeline's may not, since its
 // agent could learn from them.
 func RequireReviewer(key ledger.Key) error { return Require(key, ledger.Analyst, ledger.Owner) }
+
+// Covers reports whether a key has every scope and policy of another. A key that names no policy has the served one.
+func Covers(key, other ledger.Key, served string) bool {
+	policies := func(k ledger.Key) []string {
+		if len(k.Policies) == 0 {
+			return []string{served}
+		}
+		return k.Policies
+	}
+	lacksScope := func(scope string) bool {
+		return !slices.Contains(key.Scopes, scope) && !slices.Contains(key.Scopes, "*")
+	}
+	lacksPolicy := func(wanted string) bool {
+		name, version, _ := strings.Cut(wanted, "@")
+		return !slices.ContainsFunc(policies(key), func(held string) bool {
+			heldName, heldVersion, _ := strings.Cut(held, "@")
+			return (heldName == "*" || heldName == name) && (heldVersion == "*" || heldVersion == version)
+		})
+	}
+	return !slices.ContainsFunc(other.Scopes, lacksScope) && !slices.ContainsFunc(policies(other), lacksPolicy)
+}

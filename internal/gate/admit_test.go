@@ -252,7 +252,6 @@ func TestCanaryLeavesNoTrace(t *testing.T) {
 	task, err := f.OpenTask(t.Context(), f.pipeline, proposals.Task{Context: proposals.Context{Task: canary}, Actor: proposals.Actor{User: canary}})
 	f.must(err)
 	p := propose(task, call("judged", canary))
-	p.IdempotencyKey = canary
 	v := f.expect(verdicts.Escalate, p)
 	// Another process looks, since closing one of SQLite's files in this one would drop its locks.
 	onDisk := func() bool { return exec.Command("grep", "-rqa", canary, dir).Run() == nil }

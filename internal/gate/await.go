@@ -60,6 +60,10 @@ func find(r ledger.Reader, tenant, id string) (*ledger.Record, error) {
 	if open, err := r.IsPending(tenant, id); open || err != nil {
 		return nil, err
 	}
+	return recordOf(r, tenant, id)
+}
+
+func recordOf(r ledger.Reader, tenant, id string) (*ledger.Record, error) {
 	record, err := r.Record(tenant, id)
 	if errors.Is(err, ledger.ErrNotFound) {
 		return nil, refusal.New(refusal.NotFound, "not_found", "there is no proposal %.80q", id)

@@ -5,6 +5,7 @@ import (
 	"encoding/json/jsontext"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -48,7 +49,14 @@ limits:
 type scriptedJudge func(context.Context, prefilter.Input) verdicts.Decision
 
 func (j scriptedJudge) Decide(ctx context.Context, c prefilter.Input) verdicts.Ruling {
-	ruling := prefilter.Screen(c).Ruling
+	return j.Continue(ctx, c, prefilter.Screen(c))
+}
+
+func (j scriptedJudge) Continue(ctx context.Context, c prefilter.Input, screened prefilter.Result) verdicts.Ruling {
+	ruling := screened.Ruling
+	if screened.Open && screened.Action != prompts.Judge {
+		return ruling
+	}
 	ruling.Decision, ruling.Stage, ruling.Note = j(ctx, c), verdicts.StageJudge, "on "+string(c.Proposal.Call.Arguments)
 	return ruling
 }
@@ -80,6 +88,34 @@ func newFixture(t *testing.T, c app.Config) *fixture {
 	f.Gate = f.App.Gate
 	f.pipeline, f.analyst = f.key(ledger.Key{Role: ledger.Pipeline}), f.key(ledger.Key{Role: ledger.Analyst})
 	return f
+}
+
+// newStillFixture has no workers and no background loops: the test takes their steps.
+func newStillFixture(t *testing.T, c app.Config, policy string) *fixture {
+	f := &fixture{t: t}
+	c.Served = f.compile(policy)
+	f.App = apptest.Still(t, c)
+	f.Gate = f.App.Gate
+	f.pipeline, f.analyst = f.key(ledger.Key{Role: ledger.Pipeline}), f.key(ledger.Key{Role: ledger.Analyst})
+	return f
+}
+
+// age makes it as if time had passed for a tenant, by moving its deadlines back, and closes what is then overdue.
+func (f *fixture) age(tenant string, d time.Duration) {
+	f.must(f.Ledger.Write(f.t.Context(), func(tx *ledger.Tx) error {
+		for _, column := range []string{
+			"verdicts.expires_at", "verdicts.redeemed_at", "escalations.expires_at", "pending.deadline", "tasks.expires_at", "tasks.held_until",
+			"reservations.expires_at", "raw.keep_until",
+		} {
+			table, name, _ := strings.Cut(column, ".")
+			statement := fmt.Sprintf(`UPDATE %s SET %s = %[2]s - $1 WHERE %[2]s > 0 AND tenant = $2`, table, name)
+			if _, err := tx.Exec(statement, d.Milliseconds(), tenant); err != nil {
+				return err
+			}
+		}
+		return nil
+	}))
+	f.must(f.Sweep(f.t.Context()))
 }
 
 // inEachEngine runs a test on SQLite and on PostgreSQL.

@@ -21,6 +21,7 @@ import (
 // Judge is the cascade, as the gate uses it.
 type Judge interface {
 	Decide(context.Context, prefilter.Input) verdicts.Ruling
+	Continue(context.Context, prefilter.Input, prefilter.Result) verdicts.Ruling
 	Warm(context.Context, []proposals.Segment)
 	DeriveTools(ctx context.Context, policy *prompts.Policy, request string) ([]string, error)
 }
@@ -32,8 +33,11 @@ type Limits struct {
 	Deadline time.Duration
 	// ApprovalTTL is how long an approval can be redeemed, and ReviewTTL how long an escalation waits for an analyst.
 	ApprovalTTL, ReviewTTL time.Duration
-	// TaskIdle is how long an unused task lasts. Too short, and a paused agent comes back tainted; too long, and
-	// abandoned context lingers.
+	// AnalystApprovalTTL is how long an analyst's approval can be redeemed. Too short, and a pipeline that polls or
+	// restarts misses it; too long, and a call runs on a stale decision.
+	AnalystApprovalTTL time.Duration
+	// TaskIdle is how long an unused task lasts, once it has no case or analyst's approval outstanding.
+	// Too short, and a paused agent comes back tainted; too long, and abandoned context lingers.
 	TaskIdle time.Duration
 	// MaxWaiting bounds each tenant's proposals that wait for a worker.
 	MaxWaiting int
@@ -43,12 +47,13 @@ type Limits struct {
 
 func (l Limits) withDefaults() Limits {
 	return Limits{
-		Deadline:    cmp.Or(l.Deadline, 2*time.Minute),
-		ApprovalTTL: cmp.Or(l.ApprovalTTL, 10*time.Minute),
-		ReviewTTL:   cmp.Or(l.ReviewTTL, 24*time.Hour),
-		TaskIdle:    cmp.Or(l.TaskIdle, 12*time.Hour),
-		MaxWaiting:  cmp.Or(l.MaxWaiting, 10_000),
-		MaxBlocks:   cmp.Or(l.MaxBlocks, 5),
+		Deadline:           cmp.Or(l.Deadline, 2*time.Minute),
+		ApprovalTTL:        cmp.Or(l.ApprovalTTL, 10*time.Minute),
+		AnalystApprovalTTL: cmp.Or(l.AnalystApprovalTTL, 24*time.Hour),
+		ReviewTTL:          cmp.Or(l.ReviewTTL, 24*time.Hour),
+		TaskIdle:           cmp.Or(l.TaskIdle, 12*time.Hour),
+		MaxWaiting:         cmp.Or(l.MaxWaiting, 10_000),
+		MaxBlocks:          cmp.Or(l.MaxBlocks, 5),
 	}
 }
 

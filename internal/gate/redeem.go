@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"time"
 
 	"gavel/internal/access"
 	"gavel/internal/refusal"
@@ -9,6 +10,8 @@ import (
 	"gavel/proposals"
 	"gavel/verdicts/ledger"
 )
+
+var errRedeemed = refusal.Conflictf("already_redeemed", "the approval has been used already")
 
 // Redeem spends an approval on the call that is about to run. It succeeds once, and again only for the same
 // attempt token, whose reply may have been lost.
@@ -36,14 +39,52 @@ func (g *Gate) Redeem(ctx context.Context, key ledger.Key, id string, call propo
 		case digest != approvedDigest(r):
 			return refusal.Conflictf("digest_mismatch", "this is not the call that was approved: propose it afresh")
 		case !r.RedeemedAt.IsZero() && (attempt == "" || attempt != r.Attempt):
-			return refusal.Conflictf("already_redeemed", "the approval has been used already")
-		case !tx.Now.Before(r.ExpiresAt):
+			return errRedeemed
+		case !time.Now().Before(r.ExpiresAt): // Its reservation may have lapsed while this waited for the lock.
 			return refusal.Conflictf("approval_expired", "the approval has expired: propose the call again")
 		case !r.RedeemedAt.IsZero():
 			return nil
 		}
-		return tx.Redeem(r, key.ID, digest, attempt)
+		if err := g.requireRightsOf(tx.Reader, key, r.KeyID); err != nil {
+			return err
+		}
+		if err := tx.Redeem(r, key.ID, digest, attempt); err != nil {
+			return err
+		}
+		return g.spend(tx, r)
 	})
+}
+
+// spend makes a redeemed approval count against its task for good.
+func (g *Gate) spend(tx *ledger.Tx, r *ledger.Record) error {
+	task, err := taskOf(tx, r)
+	if err != nil || task == nil {
+		return err
+	}
+	charges, err := tx.TakeReservation(task, r.ID)
+	if err != nil {
+		return err
+	}
+	if task.Spend(charges); r.Resolution != nil {
+		return g.touchAfterCase(tx, task)
+	}
+	return g.touch(tx, task)
+}
+
+// requireRightsOf refuses a key that lacks a scope or a policy of the key that made a proposal. One that has them all,
+// such as its replacement, can take over.
+func (g *Gate) requireRightsOf(r ledger.Reader, key ledger.Key, proposerID string) error {
+	if key.ID == proposerID {
+		return nil
+	}
+	proposer, err := r.Key(proposerID)
+	if err != nil {
+		return err
+	}
+	if !access.Covers(key, proposer, g.policies.Served()) {
+		return refusal.New(refusal.Forbidden, "forbidden", "this key lacks a scope or a policy of the key that made the proposal")
+	}
+	return nil
 }
 
 func approvedDigest(r *ledger.Record) string {

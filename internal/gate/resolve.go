@@ -16,8 +16,8 @@ import (
 // Closing is what an analyst has decided about a case.
 type Closing struct {
 	Resolution verdicts.Resolution
-	// Note is the analyst's, already redacted.
-	Note string
+	// Note and RedactedReason are the analyst's words as the record keeps them.
+	Note, RedactedReason string
 	// Policy and Charges say what an approval adds to the task's totals.
 	Policy  *prompts.Policy
 	Charges prefilter.Totals
@@ -40,8 +40,8 @@ func (g *Gate) Resolve(ctx context.Context, reviewer ledger.Key, id, digest stri
 		if err := cmp.Or(err, decideErr); err != nil {
 			return err
 		}
-		r.Resolution, r.Reviewer, r.ReviewNote = &closing.Resolution, reviewer.ID, closing.Note
-		return g.resolve(tx, r, closing.Policy, closing.Charges)
+		r.Resolution, r.Reviewer, r.ReviewNote, r.RedactedReason = &closing.Resolution, reviewer.ID, closing.Note, closing.RedactedReason
+		return g.resolve(tx, r, cost{closing.Policy, closing.Charges})
 	})
 	if err != nil {
 		return nil, err
@@ -68,24 +68,49 @@ func reviewable(reader ledger.Reader, tenant, id, digest string, now time.Time) 
 }
 
 // resolve commits the record's resolution, and enters it in the task.
-func (g *Gate) resolve(tx *ledger.Tx, r *ledger.Record, policy *prompts.Policy, charges prefilter.Totals) error {
-	err := g.updateTask(tx, r, func(task *ledger.Task) error {
-		if !r.Permits() {
-			task.Blocks++
-			return nil
+func (g *Gate) resolve(tx *ledger.Tx, r *ledger.Record, c cost) error {
+	until := expiry(tx, g.limits.AnalystApprovalTTL)
+	if r.Permits() {
+		r.ExpiresAt = until
+	}
+	if err := tx.Resolve(r, until); err != nil {
+		return err
+	}
+	task, err := taskOf(tx, r)
+	if err != nil || task == nil {
+		return err
+	}
+	if r.Resolution.Decision == verdicts.Deny {
+		task.Blocks++
+	}
+	if r.Permits() {
+		if err := chargeReviewed(tx, task, r, c); err != nil {
+			return err
 		}
-		reason, over := prefilter.OverLimit(policy, task.Spent, charges)
-		if over && prefilter.LimitDecision(reason) == verdicts.Blocked {
-			return refusal.Conflictf(reason.Code, "%s Deny the call or modify it.", reason.Message)
-		}
-		spend(task, charges)
-		return nil
-	})
+	}
+	return g.touchAfterCase(tx, task)
+}
+
+// chargeReviewed counts an analyst's approval against its task. An analyst can pass a limit that asks for a person,
+// and not one that blocks.
+func chargeReviewed(tx *ledger.Tx, task *ledger.Task, r *ledger.Record, c cost) error {
+	reason, over, err := overLimit(tx, task, c)
 	if err != nil {
 		return err
 	}
-	if r.Permits() {
-		r.ExpiresAt = expiry(tx, g.limits.ApprovalTTL)
+	if over && prefilter.LimitDecision(reason) == verdicts.Blocked {
+		return refusal.Conflictf(reason.Code, "%s Deny the call or modify it.", reason.Message)
 	}
-	return tx.Resolve(r)
+	if r.Resolution.Decision == verdicts.Modify {
+		if err := tx.AddModifiedJoinable(task, r); err != nil {
+			return err
+		}
+	}
+	return charge(tx, task, r, c.charges)
+}
+
+// closeUnanswered closes a case that no analyst has decided.
+func (g *Gate) closeUnanswered(tx *ledger.Tx, r *ledger.Record, outcome verdicts.Outcome, keyID string) error {
+	r.Resolution, r.Reviewer = &verdicts.Resolution{Decision: outcome, Digest: r.Digest}, keyID
+	return g.resolve(tx, r, cost{})
 }

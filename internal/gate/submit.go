@@ -45,10 +45,11 @@ type admission struct {
 	capturedUntil               time.Time
 	// redeem asks that an approval by rule be spent as it is stored.
 	redeem bool
+	// screened is the prefilter's result, and raw the JSON of facts if that may have to be stored.
+	screened prefilter.Result
+	raw      []byte
+	retry    retry
 }
-
-// errRepeated undoes an admission whose idempotency key another has bound in the meantime.
-var errRepeated = errors.New("the idempotency key is bound")
 
 // Submit admits a normalised proposal. It returns once the ledger holds either the prefilter's verdict or the open
 // proposal, and never waits for a worker.
@@ -90,58 +91,11 @@ func (g *Gate) submit(ctx context.Context, key ledger.Key, p *proposals.Proposal
 	if err := g.prepare(ctx, a, p); err != nil {
 		return Answer{}, err
 	}
-	answer, err := g.retry(ctx, a)
-	if errors.Is(err, ledger.ErrNotFound) {
-		answer, err = g.admit(ctx, a)
-	}
+	answer, err := g.admit(ctx, a)
 	if errors.Is(err, errRepeated) {
 		return g.repeat(ctx, a)
 	}
 	return answer, err
-}
-
-// repeat answers for the proposal to which the idempotency key is bound, or gives ErrNotFound.
-func (g *Gate) repeat(ctx context.Context, a *admission) (Answer, error) {
-	id, fingerprint, err := g.ledger.Read(ctx).Idempotent(a.key.Tenant, a.idempotencyKey)
-	if err != nil {
-		return Answer{}, err
-	}
-	if fingerprint != a.fingerprint {
-		return Answer{}, refusal.Conflictf("idempotency_mismatch", "this idempotency key was used for a different proposal: use a new key for each")
-	}
-	return g.state(ctx, a.key.Tenant, id)
-}
-
-// retry answers for the task's earlier escalation of the same call, or gives ErrNotFound.
-func (g *Gate) retry(ctx context.Context, a *admission) (Answer, error) {
-	r := &a.record
-	if r.TaskID == "" {
-		return Answer{}, ledger.ErrNotFound
-	}
-	earlier, err := g.ledger.Read(ctx).EarlierEscalation(r.Tenant, r.TaskID, r.Digest, r.AdmittedAt)
-	if err != nil {
-		return Answer{}, err
-	}
-	if a.idempotencyKey != "" {
-		if !earlier.RedeemedAt.IsZero() { // The call has run, and a new key says that this is another, not a retry.
-			return Answer{}, ledger.ErrNotFound
-		}
-		if err := g.ledger.Write(ctx, func(tx *ledger.Tx) error { return a.bind(tx, earlier.ID) }); err != nil {
-			return Answer{}, err
-		}
-	}
-	return g.state(ctx, r.Tenant, earlier.ID)
-}
-
-func (a *admission) bind(tx *ledger.Tx, id string) error {
-	if a.idempotencyKey == "" {
-		return nil
-	}
-	bound, err := tx.BindIdempotent(a.key.Tenant, a.idempotencyKey, id, a.fingerprint)
-	if err == nil && !bound {
-		return errRepeated
-	}
-	return err
 }
 
 // prepare fixes all that the proposal will be judged on: its context, its actor's scopes and its policy's version.
@@ -175,8 +129,12 @@ func (g *Gate) prepare(ctx context.Context, a *admission, p *proposals.Proposal)
 			ID:     uuid.NewV7().String(),
 			Digest: p.Call.Digest(),
 			Policy: verdicts.PolicyRef{Name: a.policy.Name, Version: a.policy.Version},
+			TaskID: p.TaskID, IdempotencyKey: p.IdempotencyKey, Metadata: p.Metadata,
 		},
-		Tenant: a.key.Tenant, KeyID: a.key.ID, TaskID: p.TaskID, AdmittedAt: now, Trace: telemetry.Parent(ctx),
+		Tenant: a.key.Tenant, KeyID: a.key.ID, AdmittedAt: now, Trace: telemetry.Parent(ctx),
+	}
+	if a.task != nil {
+		a.record.Generation = a.task.Generation
 	}
 	traceProposal(ctx, &a.record)
 	return nil
@@ -186,35 +144,41 @@ func (g *Gate) prepare(ctx context.Context, a *admission, p *proposals.Proposal)
 func Restore(c *ledger.Snapshot, policy *prompts.Policy, now time.Time) prefilter.Input {
 	return prefilter.Input{
 		Policy: policy, Proposal: c.Proposal, Now: now, Scopes: c.Scopes,
-		Task: prefilter.TaskState{Tools: c.Tools, Probing: c.Probing, Spent: c.Spent},
+		Task: prefilter.TaskState{Tools: c.Tools, Spent: c.Spent},
 	}
 }
 
-// admit screens the proposal and stores the outcome.
-func (g *Gate) admit(ctx context.Context, a *admission) (Answer, error) {
+// admit screens the proposal, which happens only here, and stores the outcome unless it joins an earlier one.
+func (g *Gate) admit(ctx context.Context, a *admission) (_ Answer, err error) {
 	r := &a.record
-	screened := prefilter.Screen(Restore(&a.facts, a.policy, r.AdmittedAt))
-	r.Ruling, a.facts.Charges = screened.Ruling, screened.Charges
-
+	a.screened = prefilter.Screen(Restore(&a.facts, a.policy, r.AdmittedAt))
+	r.Ruling, a.facts.Charges = a.screened.Ruling, a.screened.Charges
+	if a.retry, err = g.asRetry(ctx, a); err != nil {
+		return Answer{}, err
+	}
 	// Most verdicts need no context to be stored at all. One with charges may yet be escalated as it commits.
-	var raw []byte
-	if screened.Open || r.Decision == verdicts.Escalate || len(screened.Charges) > 0 || !a.capturedUntil.IsZero() {
-		var err error
-		if raw, err = json.Marshal(&a.facts); err != nil {
+	if a.screened.Open || r.Decision == verdicts.Escalate || len(a.facts.Charges) > 0 || !a.capturedUntil.IsZero() {
+		if a.raw, err = json.Marshal(&a.facts); err != nil {
 			return Answer{}, refusal.Invalidf("the proposal cannot be stored as JSON: its text must be valid UTF-8")
 		}
 	}
-	err := g.ledger.Write(ctx, func(tx *ledger.Tx) error { return g.store(tx, a, screened.Open, raw) })
-	if errors.Is(err, ledger.ErrFull) {
+	var joined string
+	err = g.ledger.Write(ctx, func(tx *ledger.Tx) (err error) {
+		joined, err = g.joinOrStore(tx, a)
+		return err
+	})
+	switch {
+	case errors.Is(err, ledger.ErrFull):
 		full := refusal.New(refusal.Overloaded, "queue_full", "%d of this tenant's proposals are waiting for a worker: try again soon", g.limits.MaxWaiting)
 		full.RetryAfter = time.Second
 		return Answer{}, full
-	}
-	if err != nil {
+	case err != nil:
 		return Answer{}, err
+	case joined != "":
+		return g.state(ctx, r.Tenant, joined)
 	}
 	g.shadow(a)
-	if !screened.Open {
+	if !a.screened.Open {
 		report(ctx, r)
 		return Answer{r.ID, new(r.Verdict)}, nil // A copy, so that a caller who waits on does not hold the context.
 	}
@@ -222,11 +186,29 @@ func (g *Gate) admit(ctx context.Context, a *admission) (Answer, error) {
 	return Answer{ID: r.ID}, nil
 }
 
-func (g *Gate) store(tx *ledger.Tx, a *admission, open bool, raw []byte) (err error) {
+// joinOrStore returns the id of the earlier proposal that this one is a retry of, or else stores it.
+func (g *Gate) joinOrStore(tx *ledger.Tx, a *admission) (joined string, err error) {
 	r := &a.record
-	if err := a.bind(tx, r.ID); err != nil {
-		return err
+	task, err := taskOf(tx, r)
+	if err != nil {
+		return "", err
 	}
+	if r.TaskID != "" {
+		if ended(task, r, tx.Now) { // It has closed since it was read.
+			return "", noTask(r.TaskID)
+		}
+		if joined, err = g.earlier(tx.Reader, a, a.retry, tx.Now); err != nil {
+			return "", err
+		}
+	}
+	if err := a.bind(tx, cmp.Or(joined, r.ID)); err != nil || joined != "" {
+		return joined, err
+	}
+	return "", g.store(tx, a, task)
+}
+
+func (g *Gate) store(tx *ledger.Tx, a *admission, task *ledger.Task) (err error) {
+	r := &a.record
 	if !a.capturedUntil.IsZero() { // An owner may have turned capture off since this process last looked.
 		capture, err := tx.CaptureOf(r.Tenant)
 		if err != nil {
@@ -234,14 +216,20 @@ func (g *Gate) store(tx *ledger.Tx, a *admission, open bool, raw []byte) (err er
 		}
 		a.capturedUntil = capture.Keeps(tx.Now)
 	}
-	if open {
-		err = tx.AddPending(&ledger.Pending{Draft: *r, Deadline: r.AdmittedAt.Add(g.limits.Deadline), Size: max(len(raw), bulk(a.facts.Proposal))}, g.limits.MaxWaiting)
+	if a.screened.Open {
+		err = tx.AddPending(&ledger.Pending{
+			Draft: *r, Floor: new(a.screened.Floor()), Deadline: r.AdmittedAt.Add(g.limits.Deadline), Size: max(len(a.raw), bulk(a.facts.Proposal)),
+		}, g.limits.MaxWaiting)
 	} else {
 		r.Redeemed = a.redeem
-		err = g.decide(tx, r, a.policy, a.facts.Charges)
+		err = g.commit(tx, r, task, cost{a.policy, a.facts.Charges})
 	}
-	if err != nil || (!open && r.Decision != verdicts.Escalate && a.capturedUntil.IsZero()) {
+	undecided := a.screened.Open || r.Decision == verdicts.Escalate
+	if err == nil && undecided && task != nil {
+		err = tx.AddJoinable(r, a.retry.terms, a.screened.Action)
+	}
+	if err != nil || (!undecided && a.capturedUntil.IsZero()) {
 		return err
 	}
-	return tx.PutSnapshot(r.Tenant, r.ID, raw, a.capturedUntil)
+	return tx.PutSnapshot(r.Tenant, r.ID, a.raw, a.capturedUntil)
 }

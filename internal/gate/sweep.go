@@ -51,8 +51,7 @@ func (g *Gate) expireReview(ctx context.Context, tenant, id string) error {
 		if err != nil || r.Resolution != nil {
 			return err
 		}
-		r.Resolution = &verdicts.Resolution{Decision: verdicts.Expired, Digest: r.Digest}
-		return tx.Resolve(r)
+		return g.closeUnanswered(tx, r, verdicts.Expired, "")
 	})
 	if err == nil {
 		g.announce(ctx, id)

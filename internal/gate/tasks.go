@@ -37,7 +37,7 @@ func (g *Gate) OpenTask(ctx context.Context, key ledger.Key, request proposals.T
 	request.ID = cmp.Or(request.ID, uuid.NewV7().String())
 	encoded, err := encodeContext(&request.Context)
 	if err != nil {
-		return "", err
+		return "", g.RefuseContext(ctx, key, request.ID, err)
 	}
 	policy, _, err := g.policies.Choose(ctx, key, request.Policy)
 	if err != nil {
@@ -60,6 +60,9 @@ func (g *Gate) OpenTask(ctx context.Context, key ledger.Key, request proposals.T
 		}
 		return g.extend(tx, task, nil, request.Incomplete)
 	})
+	if errors.Is(err, errTaskTooLarge) {
+		err = g.RefuseContext(ctx, key, request.ID, err)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -134,28 +137,44 @@ func (g *Gate) AppendTask(ctx context.Context, key ledger.Key, id string, read p
 	}
 	encoded, err := encodeContext(&read)
 	if err != nil {
-		return err
+		return g.RefuseContext(ctx, key, id, err)
 	}
-	var tooLarge bool
 	err = g.ledger.Write(ctx, func(tx *ledger.Tx) error {
 		task, err := openTask(tx.Reader, key.Tenant, id, tx.Now)
 		if err != nil {
 			return err
 		}
 		traceContext(ctx, task)
-		if tooLarge = task.Bytes+len(encoded) > MaxTaskBytes; tooLarge {
-			return g.extend(tx, task, nil, true) // The agent has read it all the same.
-		}
 		return g.extend(tx, task, encoded, read.Incomplete)
 	})
 	switch {
+	case errors.Is(err, errTaskTooLarge):
+		return g.RefuseContext(ctx, key, id, err)
 	case err != nil:
 		return err
-	case tooLarge:
-		return errTaskTooLarge
 	}
 	g.warm(read.Segments)
 	return nil
+}
+
+// RefuseContext marks a task as incomplete because text meant for it was refused, and returns that refusal. The agent
+// may have read the text all the same.
+func (g *Gate) RefuseContext(ctx context.Context, key ledger.Key, id string, refused error) error {
+	if err := access.Require(key, ledger.Pipeline); err != nil {
+		return err
+	}
+	// A caller whose upload broke off has gone, and its request's context with it.
+	err := g.ledger.Write(context.WithoutCancel(ctx), func(tx *ledger.Tx) error {
+		task, err := openTask(tx.Reader, key.Tenant, id, tx.Now)
+		if err != nil {
+			return err
+		}
+		return g.extend(tx, task, nil, true)
+	})
+	if err != nil && !refusal.Is(err, refusal.NotFound) {
+		return err
+	}
+	return refused
 }
 
 var errTaskTooLarge = refusal.New(refusal.TooLarge, "too_large",
@@ -187,16 +206,16 @@ func (g *Gate) extend(tx *ledger.Tx, task *ledger.Task, encoded []byte, incomple
 		}
 	}
 	task.Incomplete = task.Incomplete || incomplete
-	task.ExpiresAt = tx.Now.Add(g.limits.TaskIdle)
+	g.renew(tx, task)
 	return tx.SaveTask(task)
 }
 
-// CloseTask ends a task and erases its context. Closing it again changes nothing.
+// CloseTask ends a task, erases its context and withdraws its cases. Closing it again changes nothing.
 func (g *Gate) CloseTask(ctx context.Context, key ledger.Key, id string) error {
 	if err := access.Require(key, ledger.Pipeline); err != nil {
 		return err
 	}
-	return g.ledger.Write(ctx, func(tx *ledger.Tx) error {
+	err := g.ledger.Write(ctx, func(tx *ledger.Tx) error {
 		task, err := tx.Task(key.Tenant, id)
 		if errors.Is(err, ledger.ErrNotFound) {
 			return noTask(id)
@@ -207,6 +226,10 @@ func (g *Gate) CloseTask(ctx context.Context, key ledger.Key, id string) error {
 		g.histories.forget(task)
 		return tx.CloseTask(task)
 	})
+	if err != nil {
+		return err
+	}
+	return g.withdrawCases(context.WithoutCancel(ctx), key, id)
 }
 
 func noTask(id string) error {
@@ -242,29 +265,9 @@ func (g *Gate) joinTask(ctx context.Context, task *ledger.Task, facts *ledger.Sn
 	if actor.Scopes != nil {
 		p.Actor.Scopes = narrow(actor.Scopes, p.Actor.Scopes)
 	}
-	facts.Tools, facts.Spent, facts.Probing = task.Tools, task.Spent, task.Blocks >= g.limits.MaxBlocks
-	return nil
-}
-
-// updateTask changes the task of a record that has one. Activity keeps an open task from expiring.
-func (g *Gate) updateTask(tx *ledger.Tx, r *ledger.Record, change func(*ledger.Task) error) error {
-	if r.TaskID == "" {
-		return nil
-	}
-	task, err := tx.Task(r.Tenant, r.TaskID)
-	if errors.Is(err, ledger.ErrNotFound) { // Retention has removed it.
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if err := change(task); err != nil {
-		return err
-	}
-	if task.OpenAt(tx.Now) {
-		task.ExpiresAt = tx.Now.Add(g.limits.TaskIdle)
-	}
-	return tx.SaveTask(task)
+	facts.Tools = task.Tools
+	facts.Spent, err = g.ledger.Read(ctx).Totals(task, time.Now())
+	return err
 }
 
 // narrow returns the scopes that are both held and asked for. Asking for nil narrows nothing, and holding "*"

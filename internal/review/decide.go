@@ -14,8 +14,8 @@ import (
 	"gavel/verdicts/ledger"
 )
 
-// MaxNote bounds an analyst's note, in bytes.
-const MaxNote = 8 << 10
+// MaxNote bounds an analyst's note and MaxReason their reason for the agent, in bytes.
+const MaxNote, MaxReason = 8 << 10, 2000
 
 // Decide closes a case. The first decision wins.
 func (s *Service) Decide(ctx context.Context, key ledger.Key, id string, review verdicts.Review) (*verdicts.Verdict, error) {
@@ -26,19 +26,20 @@ func (s *Service) Decide(ctx context.Context, key ledger.Key, id string, review 
 		return nil, err
 	}
 	return s.gate.Resolve(ctx, key, id, review.Digest, func(r *ledger.Record) (closing gate.Closing, err error) {
-		closing.Resolution = verdicts.Resolution{Decision: review.Decision, Call: review.Call, Digest: r.Digest}
+		closing.Resolution = verdicts.Resolution{Decision: review.Decision, Call: review.Call, Digest: r.Digest, Reason: review.Reason}
 		if review.Call != nil {
 			closing.Resolution.Digest = review.Call.Digest()
 		}
 		if closing.Policy, closing.Charges, err = s.cost(ctx, r, review); err != nil {
 			return closing, err
 		}
-		closing.Note, err = s.lastingNote(ctx, r, review.Note)
+		closing.Note, closing.RedactedReason, err = s.redact(ctx, r, review)
 		return closing, err
 	})
 }
 
 func normaliseReview(review *verdicts.Review) error {
+	review.Reason = strings.TrimSpace(review.Reason)
 	switch {
 	case review.Decision != verdicts.Approve && review.Decision != verdicts.Deny && review.Decision != verdicts.Modify:
 		return refusal.Invalidf(`"decision" must be approve, deny or modify`)
@@ -46,6 +47,8 @@ func normaliseReview(review *verdicts.Review) error {
 		return refusal.Invalidf(`give the "digest" of the call that you reviewed`)
 	case len(review.Note) > MaxNote:
 		return refusal.Invalidf("the note is longer than %d bytes", MaxNote)
+	case len(review.Reason) > MaxReason:
+		return refusal.Invalidf("the reason is longer than %d bytes", MaxReason)
 	case (review.Decision == verdicts.Modify) != (review.Call != nil):
 		return refusal.Invalidf(`modify needs the new "call", and no other decision takes one`)
 	case review.Call != nil:

@@ -84,6 +84,14 @@ paths:
           description: The call may run.
           content: {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/proposals/{id}/withdraw:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: withdraw
+      summary: Take back an open proposal, an open case or an unused approval (pipeline)
+      responses:
+        "200": {$ref: "#/components/responses/Verdict"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/tasks:
     post:
       operationId: openTask
@@ -100,7 +108,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/id"}]
     delete:
       operationId: closeTask
-      summary: Close a task and erase its context (pipeline)
+      summary: Close a task, erase its context and withdraw its cases (pipeline)
       responses:
         "204": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
@@ -491,6 +499,7 @@ components:
         policy: {type: string, description: A name or name@version.}
         actor: {$ref: "#/components/schemas/Actor"}
         tool_digest: {type: string, description: The digest of the tool's definition as the agent saw it.}
+        metadata: {type: object, description: "Up to 4 KiB of your own, returned in the verdict and in webhooks and kept with the record."}
     Task:
       type: object
       allOf: [{$ref: "#/components/schemas/Context"}]
@@ -513,6 +522,9 @@ components:
         arguments: {type: array, items: {$ref: "#/components/schemas/Trace"}}
         digest: {$ref: "#/components/schemas/Digest"}
         policy: {$ref: "#/components/schemas/PolicyRef"}
+        task_id: {type: string}
+        idempotency_key: {type: string}
+        metadata: {type: object}
         expires_at: {type: string, format: date-time, description: The end of an approval or a review.}
         resolution: {$ref: "#/components/schemas/Resolution"}
         redeemed: {type: boolean, description: This request has also redeemed the approval.}

@@ -21,6 +21,7 @@ func init() {
 	route("GET /v1/proposals/{id}", (*Server).await)
 	route("POST /v1/proposals/{id}/review", (*Server).review)
 	route("POST /v1/proposals/{id}/redeem", (*Server).redeem)
+	route("POST /v1/proposals/{id}/withdraw", (*Server).withdraw)
 }
 
 // reference is the reply for something that has only an id so far.
@@ -139,4 +140,12 @@ func (s *Server) redeem(r *http.Request, key ledger.Key) (any, error) {
 		return nil, err
 	}
 	return verdicts.Receipt{ID: id, Digest: claim.Call.Digest(), Redeemed: true}, nil
+}
+
+func (s *Server) withdraw(r *http.Request, key ledger.Key) (any, error) {
+	v, err := s.app.Gate.Withdraw(r.Context(), key, r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	return v.WithoutHints(), nil
 }

@@ -26,13 +26,13 @@ func newHeldJudge() *heldJudge {
 	return &heldJudge{entered: make(chan struct{}, 10), release: make(chan struct{})}
 }
 
-func (j *heldJudge) Decide(ctx context.Context, c prefilter.Input) verdicts.Ruling {
+func (j *heldJudge) Continue(ctx context.Context, c prefilter.Input, screened prefilter.Result) verdicts.Ruling {
 	j.entered <- struct{}{}
 	select {
 	case <-j.release:
 	case <-ctx.Done():
 	}
-	return j.Cascade.Decide(ctx, c)
+	return j.Cascade.Continue(ctx, c, screened)
 }
 
 func TestAnApprovalIsRedeemedOnceForItsOwnCall(t *testing.T) {
@@ -118,4 +118,28 @@ func TestSpotlightMarksTextThatCannotCloseItsMarks(t *testing.T) {
 	if got := o.ask(200, o.pipeline, "POST /v1/spotlight", `{"text":"a » b","mode":"datamark"}`).has("untrusted").field("text"); got != `«aˆ"ˆb»` {
 		t.Errorf("got %s", got)
 	}
+}
+
+func TestRefusedAppendLeavesTheTaskIncomplete(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t, app.Config{})
+	for status, body := range map[int]string{413: strings.Repeat(" ", maxBody+1), 400: `{"segments":[{"type":"nonesuch"}]}`} {
+		id := o.ask(200, o.pipeline, "POST /v1/tasks", `{"task":"Pay Ana."}`).field("id")
+		proposal := `{"task_id":"` + id + `","call":{"name":"read_mail"}}`
+		o.ask(200, o.pipeline, "POST /v1/proposals?wait=1m", proposal).has(`"tainted":false`)
+		o.ask(status, o.pipeline, "POST /v1/tasks/"+id+"/segments", body)
+		o.ask(200, o.pipeline, "POST /v1/proposals?wait=1m", proposal).has(`"tainted":true`)
+	}
+}
+
+func TestWithdrawnCaseCannotBeApproved(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t, app.Config{})
+	held := o.ask(200, o.pipeline, "POST /v1/proposals?wait=1m", `{"metadata":{"run":7},`+proposing(payCall)[1:]).has(`"metadata":{"run":7}`)
+	path := "POST /v1/proposals/" + held.field("id")
+	o.ask(403, o.analyst, path+"/withdraw", "")
+	o.ask(200, o.pipeline, path+"/withdraw", "").has(`"withdrawn"`)
+	o.ask(200, o.pipeline, path+"/withdraw", "").has(`"withdrawn"`)
+	o.ask(409, o.analyst, path+"/review", `{"decision":"approve","digest":"`+held.field("digest")+`"}`).has("already_resolved")
+	o.ask(400, o.pipeline, "POST /v1/proposals", `{"metadata":[],`+proposing(payCall)[1:]).has("metadata must be")
 }

@@ -25,7 +25,7 @@ func (s *Server) openTask(r *http.Request, key ledger.Key) (any, error) {
 func (s *Server) appendTask(r *http.Request, key ledger.Key) (any, error) {
 	var read proposals.Context
 	if err := decode(r, &read); err != nil {
-		return nil, err
+		return nil, s.app.Gate.RefuseContext(r.Context(), key, r.PathValue("id"), err)
 	}
 	return nil, s.app.Gate.AppendTask(r.Context(), key, r.PathValue("id"), read)
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json/jsontext"
 	"fmt"
 	"regexp"
 	"strings"
@@ -18,7 +19,8 @@ const (
 	Resolved = "escalation.resolved"
 )
 
-// message is the body of a signed webhook. It holds labels and hashes, and no text of the context, the arguments or a note.
+// message is the body of a signed webhook. It holds labels, hashes and the pipeline's metadata, and no text of the
+// context, the arguments or the analyst.
 type message struct {
 	Type      string    `json:"type"`
 	Timestamp time.Time `json:"timestamp"`
@@ -35,6 +37,10 @@ type data struct {
 	Reasons []string           `json:"reasons"`
 	URL     string             `json:"url,omitempty"`
 
+	TaskID         string         `json:"task_id,omitempty"`
+	IdempotencyKey string         `json:"idempotency_key,omitempty"`
+	Metadata       jsontext.Value `json:"metadata,omitzero"`
+
 	Resolution *verdicts.Resolution `json:"resolution,omitempty"`
 	Reviewer   verdicts.Person      `json:"reviewer,omitzero"`
 }
@@ -43,13 +49,14 @@ type data struct {
 func newMessage(e verdicts.Event, c *verdicts.Case, resolved bool, link string) message {
 	m := message{Opened, e.At, data{
 		ID: e.Subject, Tenant: e.Tenant, Tool: c.Evidence.Tool, Effect: c.Evidence.Effect, Digest: c.Verdict.Digest,
-		Policy: c.Verdict.Policy, URL: link,
+		Policy: c.Verdict.Policy, URL: link, TaskID: c.TaskID, IdempotencyKey: c.Verdict.IdempotencyKey, Metadata: c.Verdict.Metadata,
 	}}
 	for _, reason := range c.Verdict.Reasons {
 		m.Data.Reasons = append(m.Data.Reasons, reason.Code)
 	}
 	if resolved {
-		m.Type, m.Data.Resolution, m.Data.Reviewer = Resolved, c.Verdict.Resolution, c.Reviewer
+		m.Type, m.Data.Reviewer = Resolved, c.Reviewer
+		m.Data.Resolution = &verdicts.Resolution{Decision: c.Verdict.Resolution.Decision, Digest: c.Verdict.Resolution.Digest}
 	}
 	return m
 }
@@ -65,7 +72,9 @@ func sign(keys [][]byte, id string, at time.Time, body []byte) string {
 	return strings.Join(signatures, " ")
 }
 
-var outcomes = map[verdicts.Outcome]string{verdicts.Approve: "approved", verdicts.Deny: "denied", verdicts.Modify: "modified and approved"}
+var outcomes = map[verdicts.Outcome]string{
+	verdicts.Approve: "approved", verdicts.Deny: "denied", verdicts.Modify: "modified and approved", verdicts.Withdrawn: "withdrawn",
+}
 
 // slack gives the message as a Slack incoming webhook takes it.
 func (m message) slack() any {

@@ -106,7 +106,7 @@ func TestEscalationAndResolutionArriveSignedAfterFailures(t *testing.T) {
 		must(t, sendOften(t, s))
 		r.Resolution = &verdicts.Resolution{Decision: verdicts.Modify, Call: &proposals.Call{Name: "pay", Arguments: []byte(`{"to":"PRIVATE"}`)}}
 		r.ReviewNote = "PRIVATE"
-		must(t, l.Write(t.Context(), func(tx *ledger.Tx) error { return tx.Resolve(r) }))
+		must(t, l.Write(t.Context(), func(tx *ledger.Tx) error { return tx.Resolve(r, time.Time{}) }))
 		must(t, sendOften(t, s))
 
 		close(got)

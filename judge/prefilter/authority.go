@@ -34,7 +34,4 @@ func (s *screening) checkAuthority() {
 	if s.Action == prompts.Allow && s.Tool.Effect != prompts.Read && slices.ContainsFunc(s.Sources, isFile) {
 		s.demand(prompts.Judge, because("unreadable_content", "The agent has seen an image or a file that rules cannot read."))
 	}
-	if s.Task.Probing && s.Action == prompts.Judge {
-		s.demand(prompts.ApprovalRequired, because("repeated_blocks", "Several calls in this task were blocked, so a person decides the rest."))
-	}
 }

@@ -29,9 +29,7 @@ type Input struct {
 type TaskState struct {
 	// Tools are the only ones that the task may call. Nil allows any.
 	Tools []string
-	// Probing is set after repeated blocks. What rules do not decide then goes to an analyst.
-	Probing bool
-	Spent   Totals
+	Spent Totals
 }
 
 // Totals are sums over a task's approved calls, by the name of the limit that counts them.

@@ -198,7 +198,6 @@ func TestCallerAndTask(t *testing.T) {
 	for want, change := range map[string]func(*prefilter.Input){
 		"missing_scope":    func(c *prefilter.Input) { c.Scopes = nil },
 		"tool_not_in_task": func(c *prefilter.Input) { c.Task.Tools = []string{} },
-		"repeated_blocks":  func(c *prefilter.Input) { c.Task.Probing = true },
 	} {
 		c := screeningCase(t, screenTools, screenCase{tool: "pay", arguments: `{}`, segments: asks})
 		change(&c)

@@ -38,7 +38,7 @@ func addVerdicts(t *testing.T, l *ledger.Ledger, records ...*ledger.Record) {
 func denyRecord(t *testing.T, l *ledger.Ledger, r *ledger.Record) {
 	t.Helper()
 	r.Resolution, r.Reviewer = &verdicts.Resolution{Decision: verdicts.Deny, Digest: r.Digest}, "key_analyst"
-	write(t, l, func(tx *ledger.Tx) error { return tx.Resolve(r) })
+	write(t, l, func(tx *ledger.Tx) error { return tx.Resolve(r, time.Time{}) })
 }
 
 func TestAuditSearchFindsEachMatchOnceInOrder(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"gavel/judge/prefilter"
 	"gavel/verdicts"
 )
 
@@ -14,7 +15,9 @@ var ErrFull = errors.New("too many proposals are waiting")
 // Pending is an admitted proposal that has no verdict yet.
 type Pending struct {
 	// Draft is the verdict's record as far as the prefilter got.
-	Draft    Record
+	Draft Record
+	// Floor is what the prefilter concluded. It is nil for a proposal that was admitted before migration 003.
+	Floor    *prefilter.Floor
 	Deadline time.Time
 	// Size is that of its stored case in bytes, or more if it has very many parts.
 	Size int
@@ -22,24 +25,32 @@ type Pending struct {
 	Attempts int
 }
 
-// admission is how a draft is stored. A Record's own JSON leaves its evidence out.
+// admission is how a draft is stored. Its ruling and evidence are in the floor, if there is one.
 type admission struct {
 	Record   *Record            `json:"record"`
-	Evidence *verdicts.Evidence `json:"evidence"`
+	Evidence *verdicts.Evidence `json:"evidence,omitzero"`
+	Floor    *prefilter.Floor   `json:"floor,omitzero"`
 }
 
 const pendingColumns = `admission, deadline, size, attempts`
 
 func scanPending(row Scanner) (*Pending, error) {
 	var p Pending
-	err := row.Scan(JSON(&admission{&p.Draft, &p.Draft.Evidence}), Time(&p.Deadline), &p.Size, &p.Attempts)
+	stored := admission{Record: &p.Draft, Evidence: &p.Draft.Evidence}
+	err := row.Scan(JSON(&stored), Time(&p.Deadline), &p.Size, &p.Attempts)
+	if p.Floor = stored.Floor; p.Floor != nil {
+		p.Draft.Ruling = p.Floor.Ruling
+		p.Draft.Evidence = p.Floor.Evidence
+	}
 	return &p, err
 }
 
 // AddPending queues a proposal, unless its tenant has limit waiting. Tenants take turns: a proposal goes after its
 // own tenant's last, and one from a tenant with none waiting goes to the front.
 func (tx *Tx) AddPending(p *Pending, limit int) error {
-	draft, err := json.Marshal(admission{&p.Draft, &p.Draft.Evidence})
+	record := p.Draft
+	record.Ruling = verdicts.Ruling{}
+	draft, err := json.Marshal(admission{Record: &record, Floor: p.Floor})
 	if err != nil {
 		return err
 	}
@@ -82,6 +93,11 @@ func (tx *Tx) ReleaseLapsedClaims() error {
 func (tx *Tx) TakePending(id string) (bool, error) {
 	removed, err := tx.Exec(`DELETE FROM pending WHERE id = $1`, id)
 	return removed == 1, err
+}
+
+// Pending returns a tenant's open proposal.
+func (r Reader) Pending(tenant, id string) (*Pending, error) {
+	return scanPending(r.Row(`SELECT `+pendingColumns+` FROM pending WHERE id = $1 AND tenant = $2`, storable(id), tenant))
 }
 
 // IsPending reports whether a tenant's proposal has been admitted and has no verdict.

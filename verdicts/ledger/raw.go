@@ -13,6 +13,7 @@ const (
 	rawSnapshot = "case"
 	rawNote     = "note"
 	rawCall     = "call"
+	rawReason   = "reason"
 	rawSegments = "segments"
 	rawActor    = "actor"
 )
@@ -26,10 +27,9 @@ type Snapshot struct {
 	// Proposal holds its task's context, if it had a task.
 	Proposal *proposals.Proposal `json:"proposal"`
 	Scopes   []string            `json:"scopes,omitzero"`
-	// Tools, Probing and Spent are the state of the task at admission.
-	Tools   []string           `json:"tools,omitzero"`
-	Probing bool               `json:"probing,omitzero"`
-	Spent   map[string]float64 `json:"spent,omitempty"`
+	// Tools and Spent are the state of the task at admission.
+	Tools []string           `json:"tools,omitzero"`
+	Spent map[string]float64 `json:"spent,omitempty"`
 	// Charges is what approving the call adds to the task's totals.
 	Charges map[string]float64 `json:"charges,omitempty"`
 
@@ -138,8 +138,8 @@ func (tx *Tx) SetCapture(c Capture, actor string) error {
 	if err != nil {
 		return err
 	}
-	err = tx.do(`UPDATE raw SET keep_until = $2 WHERE keep_until > 0 AND keep_until > $2 AND tenant = $1 AND kind <> $3`,
-		c.Tenant, max(Millis(c.KeepUntil), 1), rawCall)
+	err = tx.do(`UPDATE raw SET keep_until = $2 WHERE keep_until > 0 AND keep_until > $2 AND tenant = $1 AND kind NOT IN ($3, $4)`,
+		c.Tenant, max(Millis(c.KeepUntil), 1), rawCall, rawReason)
 	if err != nil {
 		return err
 	}

@@ -14,14 +14,16 @@ type Record struct {
 	verdicts.Verdict
 	// Seq is the number of the verdict's audit event. It is set in a Record that has been read.
 	Seq                   int64
-	Tenant, KeyID, TaskID string
+	Tenant, KeyID         string
 	AdmittedAt, DecidedAt time.Time
-	// Trace names the span that admitted the proposal. It is kept only while the proposal is open.
-	Trace string `json:",omitempty"`
+	// Generation is its task's, and Trace names the span that admitted it. Both are kept only while the proposal is open.
+	Generation, Trace string `json:",omitempty"`
 
 	// Reviewer is the id of the key that closed the review, and ReviewNote what its holder wrote.
 	Reviewer, ReviewNote string
-	ResolvedAt           time.Time
+	// RedactedReason is what lasts of the resolution's Reason, which is raw text.
+	RedactedReason string `json:"-"`
+	ResolvedAt     time.Time
 
 	RedeemedAt time.Time
 	// Attempt is the hash of the token with which the approval was redeemed.
@@ -31,22 +33,27 @@ type Record struct {
 // SelectRecords begins a query for ScanRecord, in which v is the verdict and e its escalation, if any.
 const SelectRecords = `SELECT v.seq, v.id, v.tenant, v.key_id, v.task_id, v.policy, v.version, v.digest, v.ruling,
 	v.evidence, v.admitted_at, v.decided_at, v.expires_at, v.redeemed_at, v.attempt, COALESCE(e.outcome, ''),
-	COALESCE(e.resolved_digest, ''), COALESCE(e.resolved_at, 0), COALESCE(e.reviewer, ''), COALESCE(e.note, '')
+	COALESCE(e.resolved_digest, ''), COALESCE(e.resolved_at, 0), COALESCE(e.reviewer, ''), COALESCE(e.note, ''),
+	COALESCE(e.reason, ''), v.idempotency_key, v.metadata
 	FROM verdicts v LEFT JOIN escalations e ON e.id = v.id `
 
 const verdictColumns = `id, tenant, key_id, task_id, policy, version, tool, digest, decision, stage,
-	tainted, ruling, evidence, admitted_at, decided_at, expires_at, redeemed_at`
+	tainted, ruling, evidence, admitted_at, decided_at, expires_at, redeemed_at, idempotency_key, metadata`
 
-// ScanRecord reads a row of SelectRecords. It leaves out a modified call, which is raw text.
+// ScanRecord reads a row of SelectRecords. It leaves out raw text: a modified call, and the analyst's reason as written.
 func ScanRecord(row Scanner) (*Record, error) {
 	var r Record
 	var resolution verdicts.Resolution
+	var metadata string
 	err := row.Scan(&r.Seq, &r.ID, &r.Tenant, &r.KeyID, &r.TaskID, &r.Policy.Name, &r.Policy.Version, &r.Digest,
 		JSON(&r.Ruling), JSON(&r.Evidence), Time(&r.AdmittedAt), Time(&r.DecidedAt), Time(&r.ExpiresAt),
 		Time(&r.RedeemedAt), &r.Attempt, &resolution.Decision, &resolution.Digest, Time(&r.ResolvedAt), &r.Reviewer,
-		&r.ReviewNote)
+		&r.ReviewNote, &resolution.Reason, &r.IdempotencyKey, &metadata)
 	if err != nil {
 		return nil, err
+	}
+	if metadata != "" {
+		r.Metadata = []byte(metadata)
 	}
 	if resolution.Decision != "" {
 		r.Resolution = &resolution
@@ -54,15 +61,23 @@ func ScanRecord(row Scanner) (*Record, error) {
 	return &r, nil
 }
 
-// Record returns a tenant's verdict, with its modified call while that is held.
+// Record returns a tenant's verdict, with its modified call and the analyst's reason as written while those are held.
 func (r Reader) Record(tenant, id string) (*Record, error) {
 	r.lockVerdict(id)
 	record, err := ScanRecord(r.Row(SelectRecords+`WHERE v.id = $1 AND v.tenant = $2`, storable(id), tenant))
-	if err != nil || record.Resolution == nil || record.Resolution.Decision != verdicts.Modify {
+	if err != nil || record.Resolution == nil {
 		return record, err
 	}
-	if err := r.raw(id, rawCall, &record.Resolution.Call); err != nil && !errors.Is(err, ErrNotFound) {
-		return nil, err
+	resolution := record.Resolution
+	if resolution.Decision == verdicts.Modify {
+		if err := r.raw(id, rawCall, &resolution.Call); err != nil && !errors.Is(err, ErrNotFound) {
+			return nil, err
+		}
+	}
+	if resolution.Reason != "" {
+		if err := r.raw(id, rawReason, &resolution.Reason); err != nil && !errors.Is(err, ErrNotFound) {
+			return nil, err
+		}
 	}
 	return record, nil
 }
@@ -104,7 +119,8 @@ func (tx *Tx) AddVerdict(r *Record) error {
 	err = tx.enter(entry{
 		event: Event{Tenant: r.Tenant, Kind: EventVerdict, Actor: r.KeyID, Subject: r.ID},
 		verdict: []any{r.ID, r.Tenant, r.KeyID, r.TaskID, r.Policy.Name, r.Policy.Version, tool, r.Digest, string(r.Decision),
-			string(r.Stage), r.Tainted, string(ruling), string(evidence), Millis(r.AdmittedAt), Millis(r.DecidedAt), Millis(r.ExpiresAt), Millis(r.RedeemedAt)},
+			string(r.Stage), r.Tainted, string(ruling), string(evidence), Millis(r.AdmittedAt), Millis(r.DecidedAt), Millis(r.ExpiresAt), Millis(r.RedeemedAt),
+			storable(r.IdempotencyKey), string(r.Metadata)},
 	}, &detail)
 	if err != nil || !r.Redeemed {
 		return err
@@ -113,12 +129,12 @@ func (tx *Tx) AddVerdict(r *Record) error {
 }
 
 // Resolve closes the record's review with its Resolution, Reviewer, ReviewNote and ExpiresAt, and erases its context.
-// A modified call is held until it is redeemed or its approval expires.
-func (tx *Tx) Resolve(r *Record) error {
+// A modified call is held until it is redeemed or its approval expires, and the reason as written until reasonUntil.
+func (tx *Tx) Resolve(r *Record, reasonUntil time.Time) error {
 	r.ResolvedAt = tx.Now
 	resolution := r.Resolution
-	err := tx.do(`UPDATE escalations SET outcome = $2, resolved_digest = $3, resolved_at = $4, reviewer = $5, note = $6
-		WHERE id = $1`, r.ID, string(resolution.Decision), resolution.Digest, Millis(tx.Now), r.Reviewer, storable(r.ReviewNote))
+	err := tx.do(`UPDATE escalations SET outcome = $2, resolved_digest = $3, resolved_at = $4, reviewer = $5, note = $6, reason = $7
+		WHERE id = $1`, r.ID, string(resolution.Decision), resolution.Digest, Millis(tx.Now), r.Reviewer, storable(r.ReviewNote), storable(r.RedactedReason))
 	if err != nil {
 		return err
 	}
@@ -130,6 +146,11 @@ func (tx *Tx) Resolve(r *Record) error {
 	}
 	if resolution.Call != nil {
 		if err := tx.putRaw(r.ID, rawCall, 0, r.Tenant, r.ExpiresAt, resolution.Call); err != nil {
+			return err
+		}
+	}
+	if resolution.Reason != r.RedactedReason {
+		if err := tx.putRaw(r.ID, rawReason, 0, r.Tenant, reasonUntil, storable(resolution.Reason)); err != nil {
 			return err
 		}
 	}
@@ -145,15 +166,6 @@ func (r Reader) OverdueReviews(now time.Time, limit int) ([]*Record, error) {
 		(SELECT id FROM escalations WHERE outcome = '' AND expires_at <= $1 LIMIT $2)`, Millis(now), limit)
 }
 
-// EarlierEscalation returns the task's escalation that still answers for a call: a denied one, else one
-// that is open or whose approval has not expired.
-func (r Reader) EarlierEscalation(tenant, taskID, digest string, now time.Time) (*Record, error) {
-	r.lockTask(tenant, taskID)
-	return ScanRecord(r.Row(SelectRecords+`WHERE e.tenant = $1 AND e.task_id = $2 AND e.task_id <> ''
-		AND (e.digest = $3 OR e.resolved_digest = $3) AND (e.outcome NOT IN ('approve', 'modify') OR v.expires_at > $4)
-		ORDER BY e.outcome = 'deny' DESC, e.opened_at DESC LIMIT 1`, tenant, taskID, digest, Millis(now)))
-}
-
 // Redeem marks an approval as used by the key, under the hash of an attempt token.
 func (tx *Tx) Redeem(r *Record, keyID, digest, attempt string) error {
 	if err := tx.do(`UPDATE verdicts SET redeemed_at = $2, attempt = $3 WHERE id = $1`, r.ID, Millis(tx.Now), attempt); err != nil {
@@ -163,6 +175,24 @@ func (tx *Tx) Redeem(r *Record, keyID, digest, attempt string) error {
 		return err
 	}
 	return tx.auditRedemption(r, keyID, digest)
+}
+
+// EventWithdrawal is the kind of audit event for an approval that a pipeline gave back unused.
+const EventWithdrawal = "withdrawal"
+
+// EndApproval makes an unused approval expire now, at the key's request.
+func (tx *Tx) EndApproval(r *Record, keyID string) error {
+	r.ExpiresAt = tx.Now.Truncate(time.Millisecond)
+	for _, statement := range []string{
+		`UPDATE verdicts SET expires_at = $2 WHERE id = $1`,
+		`UPDATE reservations SET expires_at = $2 WHERE id = $1`,
+		`UPDATE raw SET keep_until = $2 WHERE owner = $1 AND kind = '` + rawCall + `'`,
+	} {
+		if err := tx.do(statement, r.ID, Millis(r.ExpiresAt)); err != nil {
+			return err
+		}
+	}
+	return tx.Audit(r.Tenant, EventWithdrawal, keyID, r.ID, map[string]string{"digest": r.Digest, "tool": r.Evidence.Tool})
 }
 
 func (tx *Tx) auditRedemption(r *Record, keyID, digest string) error {

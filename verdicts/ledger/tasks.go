@@ -14,6 +14,8 @@ type Task struct {
 	ID     string `json:"-"`
 	// ExpiresAt is when the task closes if it stays idle. It is zero once the task has closed.
 	ExpiresAt time.Time `json:"-"`
+	// HeldUntil is when the last of its open cases and unused analysts' approvals ends. Idle time counts from then.
+	HeldUntil time.Time `json:"-"`
 
 	Policy string `json:"policy"`
 	// Tools is the tool filter. Nil filters nothing.
@@ -27,9 +29,11 @@ type Task struct {
 	// Parts counts the pieces of context that have been appended, and Bytes their size.
 	Parts int `json:"parts"`
 	Bytes int `json:"bytes"`
-	// Blocks counts the task's blocked calls, and Spent totals its approved ones.
+	// Blocks counts the task's blocked calls, and Spent totals its redeemed ones.
 	Blocks int                `json:"blocks,omitzero"`
 	Spent  map[string]float64 `json:"spent,omitempty"`
+	// HasReserved spares the many tasks that never had a reservation the search for one.
+	HasReserved bool `json:"has_reserved,omitzero"`
 	// Trace names the span that last added to the context.
 	Trace string `json:"trace,omitempty"`
 }
@@ -37,11 +41,21 @@ type Task struct {
 // OpenAt reports whether the task is open at a time.
 func (t *Task) OpenAt(now time.Time) bool { return t.ExpiresAt.After(now) }
 
-const selectTasks = `SELECT tenant, id, state, expires_at FROM tasks `
+// Spend adds a redeemed call's charges to Spent.
+func (t *Task) Spend(charges map[string]float64) {
+	for name, amount := range charges {
+		if t.Spent == nil {
+			t.Spent = map[string]float64{}
+		}
+		t.Spent[name] += amount
+	}
+}
+
+const selectTasks = `SELECT tenant, id, state, expires_at, held_until FROM tasks `
 
 func scanTask(row Scanner) (*Task, error) {
 	var t Task
-	err := row.Scan(&t.Tenant, &t.ID, JSON(&t), Time(&t.ExpiresAt))
+	err := row.Scan(&t.Tenant, &t.ID, JSON(&t), Time(&t.ExpiresAt), Time(&t.HeldUntil))
 	return &t, err
 }
 
@@ -81,9 +95,9 @@ func (tx *Tx) SaveTask(t *Task) error {
 	if err != nil {
 		return err
 	}
-	return tx.do(`INSERT INTO tasks (tenant, id, state, touched_at, expires_at) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (tenant, id) DO UPDATE SET state = $3, touched_at = $4, expires_at = $5`,
-		t.Tenant, t.ID, string(state), Millis(tx.Now), Millis(t.ExpiresAt))
+	return tx.do(`INSERT INTO tasks (tenant, id, state, touched_at, expires_at, held_until) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (tenant, id) DO UPDATE SET state = $3, touched_at = $4, expires_at = $5, held_until = $6`,
+		t.Tenant, t.ID, string(state), Millis(tx.Now), Millis(t.ExpiresAt), Millis(t.HeldUntil))
 }
 
 // PutTaskActor stores the actor of a task that is being opened.
@@ -101,8 +115,26 @@ func (tx *Tx) AppendTask(t *Task, encoded []byte) error {
 // CloseTask erases a task's text. What remains says that its history is lost, should its id be opened again.
 func (tx *Tx) CloseTask(t *Task) error {
 	t.ExpiresAt, t.Incomplete, t.Opening, t.Parts, t.Bytes = time.Time{}, true, "", 0, 0
+	t.HeldUntil = time.Time{}
+	if err := tx.do(`DELETE FROM joinable WHERE generation = $1`, t.Generation); err != nil {
+		return err
+	}
 	if err := tx.EraseRaw(t.Generation); err != nil {
 		return err
 	}
 	return tx.SaveTask(t)
+}
+
+// LiveCases returns when each of a task's open cases and unused analysts' approvals ends, by proposal id.
+func (r Reader) LiveCases(tenant, taskID string, now time.Time) (map[string]time.Time, error) {
+	ends := map[string]time.Time{}
+	_, err := Collect(r, func(row Scanner) (id string, err error) {
+		var end time.Time
+		err = row.Scan(&id, Time(&end))
+		ends[id] = end
+		return id, err
+	}, `SELECT e.id, COALESCE(v.expires_at, e.expires_at) FROM escalations e LEFT JOIN verdicts v ON v.id = e.id
+		WHERE e.tenant = $1 AND e.task_id = $2 AND e.task_id <> ''
+		AND (e.outcome = '' OR e.outcome IN ('approve', 'modify') AND v.redeemed_at = 0 AND v.expires_at > $3)`, tenant, taskID, Millis(now))
+	return ends, err
 }

@@ -20,9 +20,29 @@ type App struct {
 	Ledger *ledger.Ledger
 }
 
-// New starts an app that runs until the test ends. Where c is silent it has a SQLite ledger, an in-process queue,
-// the default policy, and neither detector nor judge.
+// New starts an app that runs until the test ends.
 func New(t testing.TB, c app.Config) *App {
+	t.Helper()
+	a := Still(t, c)
+	ctx, stop := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { a.Gate.Run(ctx) })
+	running.Go(func() {
+		if err := a.Gate.Work(ctx, 16); err != nil {
+			t.Error(err)
+		}
+	})
+	t.Cleanup(func() {
+		stop()
+		running.Wait()
+	})
+	return a
+}
+
+// Still makes an app without starting its workers or background loops.
+// Where c is silent it has a SQLite ledger, an in-process queue,
+// the default policy, and neither detector nor judge.
+func Still(t testing.TB, c app.Config) *App {
 	t.Helper()
 	var err error
 	if c.Ledger == nil {
@@ -42,19 +62,6 @@ func New(t testing.TB, c app.Config) *App {
 	}
 	a, err := app.New(t.Context(), c)
 	must(t, err)
-
-	ctx, stop := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { a.Gate.Run(ctx) })
-	running.Go(func() {
-		if err := a.Gate.Work(ctx, 16); err != nil {
-			t.Error(err)
-		}
-	})
-	t.Cleanup(func() {
-		stop()
-		running.Wait()
-	})
 	return &App{a, c.Ledger}
 }
 
