@@ -32,6 +32,7 @@ type policySource struct {
 		Accounts []string `json:"accounts"`
 		Paths    []string `json:"paths"`
 	} `json:"allow"`
+	Commands   []ShellCommand    `json:"commands"`
 	Secrets    []string          `json:"secrets"`
 	Canaries   []string          `json:"canaries"`
 	Limits     []Limit           `json:"limits"`
@@ -112,8 +113,8 @@ func (c *compiler) compile(files map[string][]byte) error {
 
 func (c *compiler) settings() {
 	p, source := c.policy, c.source
-	p.Name = source.Name
 	p.vocabulary = sync.OnceValue(p.buildVocabulary)
+	p.Name, p.Commands = source.Name, source.Commands
 	p.AllowUserURLs = source.AllowUserURLs == nil || *source.AllowUserURLs
 	p.Allow = AllowLists(source.Allow)
 	p.Detector = DetectorSettings(source.Detector)

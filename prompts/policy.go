@@ -90,6 +90,8 @@ type Policy struct {
 	// AllowUserURLs lets rules approve a fetch whose action is Judge when the user gave its whole URL.
 	AllowUserURLs bool
 	Allow         AllowLists
+	// Commands pass by rule in the command line of a tool with Inspect.
+	Commands []ShellCommand
 	// Secrets are the declared secrets and canaries, which may not leave in any argument.
 	Secrets []string
 	// MissingSecrets names the environment variables that should hold a secret and, in this process, do not.

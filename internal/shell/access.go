@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"gavel/prompts"
 )
 
@@ -17,9 +15,6 @@ const (
 	unknownPath = "uses a path that is known only when it runs"
 	streams     = "/dev/null /dev/stdout /dev/stderr"
 )
-
-// everyFile is the filter of a search that skips nothing.
-var everyFile = []string{"*"}
 
 // list records that a call looks at names or sizes, and at no file's content.
 func (a *analysis) list(words ...word) {
@@ -34,56 +29,13 @@ func (a *analysis) list(words ...word) {
 func (a *analysis) read(words ...word) {
 	for _, w := range words {
 		if root, rest, ok := strings.Cut(w.text, "**"); ok && w.glob {
-			a.search(w.with(cmp.Or(root[:strings.LastIndex(root, "/")+1], ".")), []string{"*" + rest})
+			a.search(w.with(cmp.Or(root[:strings.LastIndex(root, "/")+1], ".")), searchScope{reach: allFiles, filters: []string{"*" + rest}})
 		}
 		for _, file := range a.touch(w) {
 			if a.secret(file) {
 				a.raise(prompts.Credential, readsSecret)
 			}
 		}
-	}
-}
-
-// search records that a call reads a file, or the files under a folder whose names match a filter. With no filter
-// it skips hidden and ignored files, as ripgrep does.
-func (a *analysis) search(root word, filters []string) {
-	a.read(word{text: root.text, glob: root.glob && !strings.Contains(root.text, "**"), unknown: root.unknown})
-	for _, dir := range a.touch(root) {
-		if a.holdsSecrets(dir) {
-			a.raise(prompts.Credential, readsSecret)
-		}
-	}
-	if root.glob && strings.Contains(root.text, "**") {
-		a.unclear(unknownPath)
-	}
-	if len(filters) == 0 {
-		return
-	}
-	for _, dir := range a.locate(root) {
-		files, seen := a.look(dir + treeSuffix)
-		if !seen && !slices.Equal(filters, everyFile) {
-			files = strings.Fields(secretSamples)
-		}
-		if slices.ContainsFunc(files, a.matcher(filters)) {
-			a.raise(prompts.Credential, readsSecret)
-		}
-	}
-}
-
-// matcher returns a test for the files that a searcher's filters, such as "src/*.{js,ts}", may select.
-func (a *analysis) matcher(filters []string) func(file string) bool {
-	var patterns []string
-	for _, filter := range filters {
-		for _, w := range a.expand(&syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{Value: filter}}}) {
-			patterns = append(patterns, widen(strings.ToLower(path.Base(w.text))))
-		}
-	}
-	return func(file string) bool {
-		name := strings.ToLower(path.Base(file))
-		return slices.ContainsFunc(patterns, func(pattern string) bool {
-			ok, _ := path.Match(pattern, name)
-			return ok
-		})
 	}
 }
 

@@ -26,7 +26,10 @@ func (a *analysis) changer(name string, args []word) bool {
 	case "cp", "mv", "ln":
 		a.raise(prompts.Write, writesFile)
 		a.transfer(operands)
-		a.mention(args)
+		// A plain copy leaves its sources as they are.
+		if name != "cp" || a.parse(args, "-a -f -i -n -p -r -v -R", false).unlisted {
+			a.mention(args)
+		}
 	case "curl", "wget":
 		a.download(name, args)
 	case "ssh", "scp", "sftp", "rsync", "nc", "ncat", "telnet":

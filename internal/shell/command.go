@@ -12,7 +12,7 @@ import (
 
 // command analyses one program with its arguments.
 func (a *analysis) command(argv []word) {
-	if len(argv) == 0 {
+	if len(argv) == 0 || a.declaredCommand(argv) {
 		return
 	}
 	dir, name := path.Split(argv[0].text)
@@ -21,11 +21,37 @@ func (a *analysis) command(argv []word) {
 		a.unclear(unknownProgram)
 	}
 	a.nested(func() {
-		if !a.wrapper(name, args) && !a.reader(name, args) && !a.changer(name, args) {
+		if !a.asksVersion(name, args) && !a.wrapper(name, args) && !a.reader(name, args) && !a.changer(name, args) {
 			a.unclear(unknownProgram)
 			a.mention(args)
 		}
 	})
+	// The server may know the command as a declared one, and then needs to know where its arguments lead.
+	if a.survey != nil && a.Effect != prompts.Read {
+		for _, arg := range args[:min(len(args), maxDeclaredArguments)] {
+			a.resolve(arg)
+		}
+	}
+}
+
+// versioned are programs that print their version and load none of the working directory's code for it, as yarn,
+// pnpm, mvn and gradle do.
+const versioned = "awk bash bun cc clang cmake curl deno docker find g++ gcc gh java javac make node npm perl php pip pip3 psql " +
+	"python python3 ruby ruff sqlite3 tsc uv wget zsh"
+
+// asksVersion reports whether a command only asks a program for its version.
+func (a *analysis) asksVersion(name string, args []word) bool {
+	if len(args) != 1 || !args[0].literal() {
+		return false
+	}
+	line := name + " " + args[0].text
+	if slices.Contains([]string{"go version", "cargo --version", "rustc --version"}, line) {
+		// A file in the working directory chooses the toolchain.
+		return a.onlyIn(nil)
+	}
+	_, hasTable := harmless[name]
+	return args[0].text == "--version" && (hasTable || listed(versioned, name)) ||
+		slices.Contains([]string{"node -v", "npm -v", "ruby -v", "php -v", "python -V", "python3 -V", "java -version", "git version"}, line)
 }
 
 const unknownProgram = "runs a program that is not known to be a plain reader"
@@ -54,6 +80,8 @@ func (a *analysis) wrapper(name string, args []word) bool {
 		}
 	case "xargs":
 		a.xargs(args)
+	case "source", ".":
+		a.source(args)
 	case "eval":
 		a.unclear(unknownSyntax)
 		a.script(strings.Join(texts(args), " "), syntax.LangBash)
@@ -103,6 +131,18 @@ func (a *analysis) subshell(name string, args []word) {
 		a.script(p.operands[0].text, syntax.LangPOSIX)
 	}
 	a.vars = outer
+}
+
+// source runs a file and does not change it. A start-up file is there to be run, whatever else it holds.
+func (a *analysis) source(args []word) {
+	a.unclear("runs a script that is not on the command line")
+	if len(args) == 0 {
+		return
+	}
+	if slices.ContainsFunc(a.touch(args[0]), func(file string) bool { return a.secret(file) && !listed(startupFiles, path.Base(file)) }) {
+		a.raise(prompts.Credential, readsSecret)
+	}
+	a.mention(args[1:])
 }
 
 func (a *analysis) env(args []word) {

@@ -8,25 +8,17 @@ import (
 	"gavel/prompts"
 )
 
-// gitHistory holds the options of log, show and diff. It leaves out --output, --ext-diff and --no-index.
-// Only options that must have a value are marked so, since a wrong mark would hide the argument that follows.
-const gitHistory = "-# -b -i -p -s -u -w -z -M -R -U -0 -1 -2 -3 -5 -n= -S= -G= --all --abbrev --abbrev-commit --after= --author= --before= --branches " +
-	"--cached --check --color --date= --decorate --diff-filter= --exit-code --find-renames --first-parent --follow --format --graph " +
-	"--grep= --ignore-all-space --left-right --max-count= --merge-base --merges --name-only --name-status --no-color --no-ext-diff " +
-	"--no-merges --no-patch --numstat --oneline --patch --pretty --quiet --reverse --shortstat --since= --skip= --staged --stat " +
-	"--summary --tags --unified --until= --word-diff --count"
-
 func (a *analysis) git(args []word) {
 	global := a.wrapped(args, "-C= -P --no-pager --no-optional-locks --version")
 	a.literals(global.operands[:min(1, len(global.operands))])
 	if len(global.operands) == 0 {
 		return
 	}
-	dirs := a.dirs
 	if moves := global.values("-C"); len(moves) > 0 {
-		dirs = a.locate(moves[0])
+		defer func(dirs []string) { a.dirs = dirs }(a.dirs)
+		a.dirs = a.locate(moves[0])
 	}
-	if len(global.values("-C")) > 1 || slices.ContainsFunc(dirs, a.foreign) {
+	if len(global.values("-C")) > 1 || slices.ContainsFunc(a.dirs, a.foreign) {
 		a.unclear("runs git in another repository, under that one's settings")
 	}
 	verb, args := global.operands[0].text, global.operands[1:]
@@ -38,36 +30,53 @@ func (a *analysis) git(args []word) {
 // foreign reports whether git may find another repository than the project's in a folder. One that came with a
 // download can name, in its settings, programs for git to run.
 func (a *analysis) foreign(dir string) bool {
-	if other, seen := a.look(dir + repositorySuffix); seen {
-		return len(other) > 0
+	if other, seen := a.look(dir + questionMark + repositoryQuestion); seen {
+		return len(other) > 0 && other[0] != noRepository
 	}
-	return path.Clean(dir) != path.Clean(a.place.Dir) || strings.Contains(dir, "..")
+	return path.Clean(dir) != path.Clean(a.place.Project) || strings.Contains(dir, "..")
+}
+
+func (a *analysis) outsideRepository(dir string) bool {
+	other, _ := a.look(dir + questionMark + repositoryQuestion)
+	return slices.Contains(other, noRepository)
 }
 
 func (a *analysis) gitReader(verb string, args []word) bool {
+	program, first := "git "+verb, word{}
+	if len(args) > 0 {
+		first = args[0]
+	}
 	switch verb {
-	case "log", "show", "diff", "rev-list":
-		a.gitShows(a.strict(args, gitHistory).operands)
-	case "blame":
-		a.gitShows(a.strict(args, "-e -s -w -L= --date= --porcelain --line-porcelain").operands)
+	case "log", "show", "diff", "diff-tree", "rev-list", "blame", "cat-file":
+		a.gitShows(a.strict(program, args).operands)
 	case "grep":
-		p := a.strict(args, "-c -i -l -n -v -w -E -F -I -P -e= -A= -B= -C= --cached --count --line-number --ignore-case")
-		a.gitShows(a.searched(p))
-	case "status":
-		a.strict(args, "-b -s -z -u -a -l -n -o --branch --ignored --porcelain --short --untracked-files")
-	case "ls-files", "ls-tree":
-		a.strict(args, "-c -d -l -m -o -r -s -t -z --cached --deleted --exclude-standard --modified --name-only --others --stage")
-	case "rev-parse", "merge-base", "describe", "shortlog", "check-ignore":
-		a.strict(args, "-e -n -q -s -v --abbrev --abbrev-ref --all --always --dirty --git-dir --is-ancestor --is-inside-work-tree "+
-			"--short --show-prefix --show-toplevel --tags --verify")
-	case "branch", "tag", "remote":
-		p := a.parse(args, "-a -l -r -v --all --list --remotes --show-current --sort= --verbose", false)
+		a.gitShows(a.searched(a.strict(program, args)))
+	case "status", "ls-files", "ls-tree", "rev-parse", "merge-base", "describe", "shortlog", "check-ignore", "cherry", "show-ref", "for-each-ref":
+		a.strict(program, args)
+	case "branch", "tag":
+		p := a.parse(args, harmless[program], false)
 		// With a name and no --list, these create or change something.
-		return !p.unlisted && (len(p.operands) == 0 || verb != "remote" && p.has("-l --list"))
-	case "reflog":
-		return len(args) == 0
-	case "stash", "worktree":
-		return len(args) == 1 && args[0] == word{text: "list"}
+		return !p.unlisted && (len(p.operands) == 0 || p.has("-l --list"))
+	case "remote":
+		p := a.parse(args, harmless[program], false)
+		return !p.unlisted && (len(p.operands) == 0 || first == word{text: "get-url"})
+	case "config":
+		// Options end at the first operand, and a second operand is a value to set.
+		p := a.parse(args, harmless[program], true)
+		gets := len(p.operands) == 2 && first == word{text: "get"} && !strings.HasPrefix(p.operands[1].text, "-")
+		names := len(p.operands) == 1 && (strings.Contains(p.operands[0].text, ".") || p.operands[0].text == "list" || p.has("--get-regexp"))
+		return !p.unlisted && !slices.ContainsFunc(args, func(w word) bool { return !w.literal() }) && (len(p.operands) == 0 || gets || names)
+	case "reflog", "stash":
+		if first == (word{text: "show"}) || first == (word{text: "list"}) {
+			args = args[1:]
+		} else if verb == "stash" {
+			return false
+		}
+		// An operand of reflog may be a verb, and "stash show -u" prints untracked files.
+		p := a.parse(args, "-# -p -n= --all --date= --name-only --oneline --stat", false)
+		return !p.unlisted && !slices.ContainsFunc(p.operands, func(w word) bool { return !w.literal() || w.text != "HEAD" && !strings.HasPrefix(w.text, "stash@") })
+	case "worktree":
+		return len(args) == 1 && first == word{text: "list"}
 	default:
 		return false
 	}
@@ -76,13 +85,17 @@ func (a *analysis) gitReader(verb string, args []word) bool {
 
 // gitShows checks the files that git would print, named as paths, patterns or revision:path.
 func (a *analysis) gitShows(operands []word) {
-	var filters []string
-	// Given a path outside the repository, diff compares whole folders, ignored files included.
-	if slices.ContainsFunc(operands, func(w word) bool { return path.IsAbs(w.text) || slices.Contains(strings.Split(w.text, "/"), "..") }) {
-		filters = everyFile
+	scope := searchScope{reach: trackedFiles}
+	// Outside a repository, or given a path that is, diff compares whole folders, ignored files included.
+	leaves := func(w word) bool { return path.IsAbs(w.text) || slices.Contains(strings.Split(w.text, "/"), "..") }
+	if slices.ContainsFunc(operands, leaves) || slices.ContainsFunc(a.dirs, a.outsideRepository) {
+		scope = everyFile
 	}
 	for _, operand := range operands {
-		a.search(operand, filters)
+		if operand.commit {
+			operand = word{text: operand.text}
+		}
+		a.search(operand, scope)
 		name := operand.text[strings.LastIndexAny(operand.text, ":)")+1:]
 		if name != operand.text || strings.ContainsAny(name, "*?[") {
 			operand.glob = strings.ContainsAny(name, "*?[")
@@ -105,7 +118,7 @@ func (a *analysis) gitChanger(verb string, args []word) {
 		a.raise(prompts.Write, "changes the repository")
 	case strings.HasPrefix(verb, "credential"):
 		a.raise(prompts.Credential, readsSecret)
-	case verb == "config" && (len(p.operands) > 1 && p.operands[0].text != "get" || p.has("-e --edit")):
+	case verb == "config" && (len(a.parse(args, "*", true).operands) > 1 && p.operands[0].text != "get" || p.has("-e --edit")):
 		a.Protected = true
 		fallthrough
 	default:

@@ -26,7 +26,7 @@ var printingSed = lazy.Regexp(func() string {
 }())
 
 func (a *analysis) sed(args []word) {
-	p := a.strict(args, "-n -E -r -s -u -z -i -e= --expression= --quiet --in-place")
+	p := a.strict("sed", args)
 	scripts, files := p.values("-e --expression"), p.operands
 	if len(scripts) == 0 && len(files) > 0 {
 		scripts, files = files[:1], files[1:]
@@ -41,7 +41,7 @@ func (a *analysis) sed(args []word) {
 			break
 		}
 	}
-	a.read(files...)
+	a.readOperands(parsed{operands: files, late: p.late})
 	if p.has("-i --in-place") {
 		a.raise(prompts.Write, "edits a file in place")
 		a.writeAll(files, prompts.Write)
@@ -73,7 +73,7 @@ var (
 )
 
 func (a *analysis) jq(args []word) {
-	p := a.strict(args, "-c -e -j -n -r -s -C -M -R -S --compact-output --raw-output --slurp --sort-keys --tab")
+	p := a.strict("jq", args)
 	if len(p.operands) == 0 {
 		return
 	}

@@ -3,14 +3,16 @@ package shell
 import "strings"
 
 // options lists what a program may be given, separated by spaces. "-x" and "--long" take no value, or only one joined
-// with "="; "-x=" and "--long=" need one. "-#" stands for a number, and "*" for any other option without a value.
-// Abbreviated long options are not listed, and so are never accepted.
+// with "="; "-x=" and "--long=" need one, and with "=-" it may begin with a dash. "-#" stands for a number, and "*" for
+// any other option without a value. Abbreviated long options are not listed, and so are never accepted.
 type options string
 
 // parsed is a program's arguments, sorted as getopt would.
 type parsed struct {
 	given    map[string][]word
 	operands []word
+	// late holds the values of options that follow an operand. BSD's programs take those for operands too.
+	late []word
 	// unlisted says that some argument is, or may become, an option that is not on the list.
 	unlisted bool
 }
@@ -40,12 +42,7 @@ func (a *analysis) parse(args []word, allowed options, inOrder bool) parsed {
 			name, needsValue := p.option(arg, string(allowed), anything)
 			if needsValue && i+1 < len(args) {
 				i++
-				p.given[name] = append(p.given[name], args[i])
-				// A value that turns into several words spills over into the operands.
-				if !args[i].literal() {
-					p.operands = append(p.operands, args[i])
-					p.unlisted = p.unlisted || !anything && a.mayBeOption(args[i])
-				}
+				a.value(&p, name, args[i], allowed)
 			}
 		case inOrder:
 			p.operands = append(p.operands, args[i:]...)
@@ -58,11 +55,33 @@ func (a *analysis) parse(args []word, allowed options, inOrder bool) parsed {
 	return p
 }
 
+// value records an option's value that is an argument of its own.
+func (a *analysis) value(p *parsed, name string, value word, allowed options) {
+	p.given[name] = append(p.given[name], value)
+	if len(p.operands) > 0 {
+		p.late = append(p.late, value)
+	}
+	// A program may not pair its arguments as we do: git takes some options out first, so that the values after them
+	// shift. A value that could be an option, or vanish, is therefore never harmless.
+	looksLikeOption := len(value.text) > 1 && value.text[0] == '-' && !digits(value.text[1:]) && !listed(string(allowed), name+"=-")
+	if (looksLikeOption || value.commit || a.mayBeOption(value)) && !listed(string(allowed), "*") {
+		p.unlisted = true
+	}
+	// A value that turns into several words spills over into the operands.
+	if !value.literal() {
+		p.operands = append(p.operands, value)
+	}
+}
+
+func takesValue(allowed, name string) bool {
+	return listed(allowed, name+"=") || listed(allowed, name+"=-")
+}
+
 // option records one long option or cluster of short ones, and says whether the next argument is its value.
 func (p *parsed) option(arg word, allowed string, anything bool) (name string, needsValue bool) {
 	if strings.HasPrefix(arg.text, "--") {
 		name, value, joined := strings.Cut(arg.text, "=")
-		valued := listed(allowed, name+"=")
+		valued := takesValue(allowed, name)
 		if valued && !joined {
 			return name, true
 		}
@@ -75,7 +94,7 @@ func (p *parsed) option(arg word, allowed string, anything bool) (name string, n
 	}
 	for i := 1; i < len(arg.text); i++ {
 		name = "-" + arg.text[i:i+1]
-		if listed(allowed, name+"=") {
+		if takesValue(allowed, name) {
 			if i == len(arg.text)-1 {
 				return name, true
 			}
@@ -95,7 +114,7 @@ func (p *parsed) option(arg word, allowed string, anything bool) (name string, n
 // mayBeOption reports whether an operand can begin with a dash when it runs, as * does beside a file named --output=x.
 func (a *analysis) mayBeOption(w word) bool {
 	if w.unknown {
-		return !w.found
+		return !w.found && (!w.commit || strings.HasPrefix(w.text, "-"))
 	}
 	if !w.glob || strings.IndexAny(w.text, "*?[") != 0 {
 		return false
@@ -112,11 +131,13 @@ func (a *analysis) mayBeOption(w word) bool {
 	return false
 }
 
-// strict parses the arguments of a program that some options turn into a writer or a launcher.
-func (a *analysis) strict(args []word, allowed options) parsed {
-	p := a.parse(args, allowed, false)
+const unknownOption = "gives a program an option that is not known to be harmless"
+
+// strict parses the arguments of a program that has an entry in harmless.
+func (a *analysis) strict(program string, args []word) parsed {
+	p := a.parse(args, harmless[program], false)
 	if p.unlisted {
-		a.unclear("gives a program an option that is not known to be harmless")
+		a.unclear(unknownOption)
 		a.mention(args)
 	}
 	return p

@@ -19,8 +19,9 @@ const (
 		"id_rsa id_dsa id_ecdsa id_ed25519 key.pem server.key ledger.db"
 	// controlNames decide what runs: hosts' and git's hooks, editors' tasks, shells' start-up files and Gavel's data.
 	controlNames = ".claude .claude.json .codex .gemini .cursor .agents .mcp.json .gavel .git .gitconfig .githooks .husky .vscode .ssh " +
-		".envrc .profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .zshrc .zshenv .zprofile .zlogin .zlogout " +
-		".kshrc .cshrc .tcshrc .login .ripgreprc config.fish managed-settings.json"
+		".envrc .ripgreprc managed-settings.json " + startupFiles
+	startupFiles = ".profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .zshrc .zshenv .zprofile .zlogin .zlogout " +
+		".kshrc .cshrc .tcshrc .login config.fish"
 	// openInHome are the hidden folders of a home that hold libraries and agents' notes. All others may hold tokens.
 	openInHome = ".cargo/registry .cargo/git .rustup .pyenv .nvm .m2/repository .gradle/caches .local/lib .cache/pip .cache/uv " +
 		".claude/skills .claude/plugins .codex/skills .agents/skills " + agentNotes

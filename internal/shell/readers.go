@@ -11,37 +11,35 @@ import (
 // reader analyses a program that can be a plain read, and reports whether it is one of those.
 func (a *analysis) reader(name string, args []word) bool {
 	switch name {
-	case "echo", "true", "false", ":", "pwd", "whoami", "id", "uname", "nproc", "uptime", "basename", "dirname", "seq",
-		"sleep", "tr", "which", "type":
+	case "echo", "true", "false", ":", "pwd", "whoami", "id", "groups", "uname", "arch", "nproc", "uptime", "sw_vers", "basename",
+		"dirname", "seq", "sleep", "tr", "which", "type":
 	case "ls", "stat", "df", "realpath", "readlink":
 		a.list(a.parse(args, "*", false).operands...)
-	case "cat", "tac", "rev", "nl", "od", "strings", "head", "tail", "cut", "paste", "comm", "cmp", "fold", "expand", "column":
+	case "cat", "tac", "rev", "nl", "od", "strings", "paste", "comm", "cmp", "fold", "expand", "column":
 		a.printer(name, args)
-	case "md5sum", "sha1sum", "sha256sum", "sha512sum", "shasum", "cksum":
-		a.read(a.strict(args, "-a= -b -t --tag").operands...)
-	case "wc":
-		a.list(a.strict(args, "-c -l -m -w -L --bytes --chars --lines --words").operands...)
-	case "du":
-		a.list(a.strict(args, "-a -b -c -h -k -m -s -x -d= --max-depth= --exclude= --apparent-size").operands...)
-	case "file":
-		a.list(a.strict(args, "-b -i -L --brief --mime --mime-type").operands...)
+	case "head", "tail", "cut", "hexdump", "base64", "zcat", "md5sum", "sha1sum", "sha256sum", "sha512sum", "shasum", "cksum":
+		a.readOperands(a.strict(name, args))
+	case "wc", "du", "file":
+		a.list(a.strict(name, args).operands...)
+	case "free", "netstat", "pgrep", "ss":
+		a.strict(name, args)
 	case "tree":
-		// tree takes a value from the next argument even inside a cluster, so a cluster is only checked letter by letter.
-		a.list(a.strict(args, "-a -d -f -h -i -s -C -F -L -I -P --dirsfirst --gitignore --noreport --prune").operands...)
-	case "base64":
-		a.read(a.strict(args, "-d -w= --decode").operands...)
-	case "date":
-		if p := a.strict(args, "-u -R -I --utc --iso-8601"); len(p.operands) > 0 && !strings.HasPrefix(p.operands[0].text, "+") || len(p.operands) > 1 {
-			a.unclear("sets the clock")
+		a.tree(args)
+	case "date", "hostname":
+		operands := a.strict(name, args).operands
+		if len(operands) > 1 || len(operands) == 1 && (name != "date" || !strings.HasPrefix(operands[0].text, "+")) {
+			a.unclear("sets the clock or the host's name")
 		}
 	case "sort":
-		p := a.strict(args, "-b -c -d -f -g -h -i -n -r -s -u -z -M -V -k= -t= -o= --output= --key= --reverse --unique --numeric-sort")
-		a.read(p.operands...)
+		p := a.strict(name, args)
+		a.readOperands(p)
 		a.writeAll(p.values("-o --output"), prompts.Write)
-	case "uniq":
-		a.filter(a.strict(args, "-c -d -i -u -f= -s= -w= --count").operands)
-	case "xxd":
-		a.filter(a.wrapped(args, "-l= -s= -c= -g=").operands)
+	case "uniq", "xxd":
+		a.filter(a.wrapped(args, harmless[name]).operands)
+	case "ps":
+		a.ps(args)
+	case "tar", "unzip":
+		return a.archive(name, args)
 	case "diff":
 		a.diff(args)
 	case "grep", "egrep", "fgrep":
@@ -72,18 +70,68 @@ func (a *analysis) reader(name string, args []word) bool {
 
 // printer analyses a program that prints files whatever its options.
 func (a *analysis) printer(name string, args []word) {
-	allowed := options("*")
-	switch name {
-	case "head", "tail":
-		allowed = "* -n= -c="
-	case "cut":
-		allowed = "* -d= -f= -c= -b="
-	case "strings":
-		if slices.ContainsFunc(args, func(w word) bool { return strings.HasPrefix(w.text, "@") }) {
-			a.unclear("takes its arguments from a file")
+	if name == "strings" && slices.ContainsFunc(args, func(w word) bool { return strings.HasPrefix(w.text, "@") }) {
+		a.unclear("takes its arguments from a file")
+	}
+	a.read(a.parse(args, "*", false).operands...)
+}
+
+// readOperands records that a program reads its operands, and whatever some versions of it take for operands.
+func (a *analysis) readOperands(p parsed) {
+	a.read(p.operands...)
+	for _, value := range p.late {
+		if slices.ContainsFunc(a.resolve(value), a.secret) {
+			a.raise(prompts.Credential, readsSecret)
 		}
 	}
-	a.read(a.parse(args, allowed, false).operands...)
+}
+
+// tree takes an option's value from the next argument even inside a cluster, so such an option must end its argument.
+func (a *analysis) tree(args []word) {
+	for _, arg := range args {
+		if i := strings.IndexAny(arg.text, "LIP"); strings.HasPrefix(arg.text, "-") && i >= 0 && i < len(arg.text)-1 {
+			a.unclear(unknownOption)
+		}
+	}
+	a.list(a.strict("tree", args).operands...)
+}
+
+// archive analyses tar and unzip if they only list an archive, and reports whether they do.
+func (a *analysis) archive(name string, args []word) bool {
+	if name == "tar" && len(args) > 0 && strings.Trim(strings.TrimSuffix(args[0].text, "f"), "jJtvz") == "" {
+		// tar's first argument is its options even with no dash.
+		args = slices.Concat([]word{args[0].with("-" + args[0].text)}, args[1:])
+	} else if len(args) == 0 || !strings.HasPrefix(args[0].text, "-") {
+		return false
+	}
+	p := a.parse(args, harmless[name], false)
+	lists := p.has("-t --list") || name == "unzip" && args[0] == word{text: "-l"}
+	// GNU tar reaches host:file through a remote shell, BSD's reads @file, and to unzip "--" negates an option.
+	odd := func(w word) bool { return w.unknown || w.text == "--" || strings.ContainsAny(w.text, ":@") }
+	if p.unlisted || !lists || slices.ContainsFunc(args, odd) {
+		return false
+	}
+	a.read(p.values("-f --file")...)
+	a.read(p.operands...)
+	return true
+}
+
+// psLine matches the arguments of ps that show no process's environment. In BSD's syntax "e" shows it, and Linux's ps
+// falls back on that syntax whenever the options make no sense in the other, so -e is allowed only in fixed forms.
+var psLine = lazy.Regexp(func() string {
+	column := `(?:pid|ppid|pgid|uid|user|tty|stat|state|s?time|etimes?|l?start|[%p]cpu|[%p]mem|rss|vsz|ni|comm|command|cmd|args)=?`
+	columns := column + `(?:,` + column + `)*`
+	every := ` -e| -e[fF]| -e -f| -e(?: -)?o ` + columns
+	some := `(?: -?[Aafjluwx]+| -f?p [\d,]+| -(?:A|ax)?o ` + columns + `)*`
+	return `^(?:` + every + `|` + some + `)(?: --sort[= ][-+]?(?:pid|rss|vsz|[%p]cpu|[%p]mem))?$`
+}())
+
+func (a *analysis) ps(args []word) {
+	a.literals(args)
+	spaced := slices.ContainsFunc(args, func(w word) bool { return strings.Contains(w.text, " ") })
+	if spaced || !psLine().MatchString(strings.Join(append([]string{""}, texts(args)...), " ")) {
+		a.raise(prompts.Credential, "may show other processes' environments")
+	}
 }
 
 // filter analyses the operands of a program that reads the first and writes the second.
@@ -96,7 +144,7 @@ func (a *analysis) filter(operands []word) {
 }
 
 func (a *analysis) diff(args []word) {
-	p := a.strict(args, "-a -b -B -c -i -N -q -r -s -u -w -y -U= -x= --brief --color --unified --recursive --exclude=")
+	p := a.strict("diff", args)
 	for _, operand := range p.operands {
 		a.search(operand, everyFile)
 	}

@@ -5,6 +5,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 
 	"gavel/prompts"
@@ -26,6 +27,8 @@ type Place struct {
 	// Dir is the working directory and Home the user's. Either may be empty.
 	Dir  string `json:"dir,omitempty"`
 	Home string `json:"home,omitempty"`
+	// Project is the directory in which the conversation began, since the agent can move Dir. Empty means Dir.
+	Project string `json:"project,omitempty"`
 	// Own lists Gavel's files and folders, where they lack the usual names.
 	Own []string `json:"own,omitempty"`
 	// Disk holds what Survey found behind links, patterns and folders. Without it, paths are judged by name alone.
@@ -42,6 +45,8 @@ type Report struct {
 	Cause string
 	// Protected says that it may change hook settings, start-up files, the system or Gavel itself.
 	Protected bool
+	// Allowed says that it does nothing but read and run commands that the policy's owner allows. Effect is then Execute.
+	Allowed bool
 	// Paths are the files and folders that it names, and Destinations the URLs and hosts.
 	Paths, Destinations []string
 }
@@ -55,6 +60,9 @@ var severity = []prompts.Effect{
 type analysis struct {
 	Report
 	place Place
+	// declared are the owner's commands, and ranDeclared says that the call runs one that is no read.
+	declared    []prompts.ShellCommand
+	ranDeclared bool
 	// survey fills place.Disk from the real file system.
 	survey *survey
 	// dirs holds every directory that the shell may be in by now, since a cd can fail or end with its subshell.
@@ -64,7 +72,7 @@ type analysis struct {
 }
 
 func newAnalysis(place Place) *analysis {
-	place.Dir, place.Home = slashed(place.Dir), slashed(place.Home)
+	place.Dir, place.Home, place.Project = slashed(place.Dir), slashed(place.Home), slashed(cmp.Or(place.Project, place.Dir))
 	return &analysis{Report: Report{Effect: prompts.Read}, place: place, dirs: []string{place.Dir}, vars: map[string]word{}}
 }
 
@@ -76,6 +84,10 @@ func Analyse(line string, place Place) Report {
 }
 
 func (a *analysis) report() Report {
+	if a.ranDeclared {
+		a.Allowed = a.Effect == prompts.Read
+		a.raise(prompts.Execute, "runs the project's own code")
+	}
 	slices.Sort(a.Paths)
 	slices.Sort(a.Destinations)
 	a.Paths, a.Destinations = slices.Compact(a.Paths), slices.Compact(a.Destinations)

@@ -7,43 +7,44 @@ import (
 	"gavel/prompts"
 )
 
-const searchOptions = "-a -b -c -F -H -h -i -I -l -n -o -P -q -s -v -w -x -e= -f= -m= -A= -B= -C= " +
-	"--regexp= --file= --max-count= --after-context= --before-context= --count --fixed-strings --ignore-case " +
-	"--files-with-matches --files-without-match --line-number --only-matching --quiet --invert-match --word-regexp " +
-	"--with-filename --no-filename --no-messages --line-buffered --null --text "
-
 func (a *analysis) grep(args []word) {
-	p := a.strict(args, searchOptions+"-# -E -G -L -r -R -z -Z --color --colour --context --extended-regexp --perl-regexp "+
-		"--recursive --include= --exclude= --exclude-dir= --binary-files=")
+	p := a.strict("grep", args)
 	targets := a.searched(p)
 	if !p.has("-r -R --recursive") {
 		a.read(targets...)
 		return
 	}
-	filters := texts(p.values("--include"))
+	scope := searchScope{filters: texts(p.values("--include")), reach: allFiles}
 	// After an --exclude, GNU grep also reads the files that match no option at all.
-	if len(filters) == 0 || p.has("--exclude") {
-		filters = everyFile
+	if p.has("--exclude") {
+		scope.filters = nil
+	}
+	if p.has("-R") {
+		scope.reach = allFilesAndLinks
 	}
 	for _, target := range orHere(targets) {
-		a.search(target, filters)
+		a.search(target, scope)
 	}
 }
 
 func (a *analysis) ripgrep(args []word) {
-	p := a.strict(args, searchOptions+"-N -S -U -u -0 -g= -t= -T= -M= -r= -d= --glob= --iglob= --type= --type-not= --context= "+
-		"--color= --sort= --max-columns= --max-depth= --replace= --files --hidden --no-ignore --heading --no-heading --column "+
-		"--json --multiline --multiline-dotall --pcre2 --smart-case --case-sensitive --count-matches --stats --trim --vimgrep --no-line-number")
+	p := a.strict("rg", args)
 	if p.has("--files") {
 		a.list(p.operands...)
 		return
 	}
-	filters := slices.DeleteFunc(texts(p.values("-g --glob --iglob")), func(glob string) bool { return strings.HasPrefix(glob, "!") })
-	if len(filters) == 0 && p.has("-u --hidden --no-ignore") {
-		filters = everyFile
+	scope := searchScope{reach: visibleFiles}
+	scope.filters = slices.DeleteFunc(texts(p.values("-g --glob --iglob")), func(glob string) bool { return strings.HasPrefix(glob, "!") })
+	switch {
+	case len(scope.filters) > 0 || p.has("-u --no-ignore"):
+		// A filter overrides the ignore files.
+		scope.reach = allFiles
+	case p.has("--hidden -t --type"):
+		// A type selects its hidden files too, and .env is a shell script.
+		scope.reach = unignoredFiles
 	}
 	for _, target := range orHere(a.searched(p)) {
-		a.search(target, filters)
+		a.search(target, scope)
 	}
 }
 
@@ -89,7 +90,7 @@ func (a *analysis) find(args []word) {
 			a.writeAll(orHere(roots), prompts.Destroy)
 			a.mention(args)
 		case strings.HasPrefix(arg.text, "-"):
-			a.unclear("gives a program an option that is not known to be harmless")
+			a.unclear(unknownOption)
 			a.mention(args)
 			return
 		default:

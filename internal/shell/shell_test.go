@@ -14,7 +14,7 @@ import (
 	"gavel/prompts"
 )
 
-// Every command in these tests is analysed as a string. None is run.
+// Every command in this file is analysed as a string. None is run.
 
 var project = shell.Place{Dir: "/home/dev/app", Home: "/home/dev", Own: []string{"/srv/judge"}}
 
@@ -159,6 +159,8 @@ func TestSurveySeesWhatNamesHide(t *testing.T) {
 		"git -C planted status":           "execute",
 		"rg x":                            "read",
 		"grep -rn x api":                  "credential",
+		"grep -r --context 0 x":           "credential",
+		"rg -t sh x api":                  "credential",
 		"rg --hidden x api":               "credential",
 		"cat notes.txt":                   "credential",
 		"cat *.txt":                       "credential",
@@ -175,6 +177,12 @@ func TestSurveySeesWhatNamesHide(t *testing.T) {
 		}
 	}
 	status := args{"command": "git status"}
+	moved := shell.Place{Dir: home + "/app/unpacked", Project: home + "/app"}
+	for _, place := range []shell.Place{moved, shell.Survey("Bash", status, moved)} {
+		if r, _ := shell.Tool("Bash", status, place); r.Effect != prompts.Execute {
+			t.Errorf("git after an earlier cd into another repository: got %s", r.Effect)
+		}
+	}
 	if r, _ := shell.Tool("Bash", status, shell.Survey("Bash", status, shell.Place{Dir: home + "/app/planted"})); r.Effect != prompts.Execute {
 		t.Errorf("git in a bare repository: got %s", r.Effect)
 	}

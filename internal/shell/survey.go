@@ -8,20 +8,23 @@ import (
 	"strings"
 )
 
-// The suffixes of Place.Disk's entries about a folder. No plain read names a path with a control character.
+// A key of Place.Disk is a path, or a folder and a question about it. No plain read names a path with a control character.
 const (
-	// treeSuffix marks the secrets under it.
-	treeSuffix = "\x01tree"
-	// repositorySuffix marks the repository that git would use in it, if that is not the project's own.
-	repositorySuffix = "\x01repository"
+	// questionMark comes between the two. The question is a reach, or repositoryQuestion.
+	questionMark = "\x01"
+	// repositoryQuestion asks which repository git would use in a folder, if that is not the project's own.
+	repositoryQuestion = "repository"
 )
 
-// tooMany stands in Place.Disk for an answer that is past the limits.
-const tooMany = "\x01too many"
+// Answers in Place.Disk that are no path.
+const (
+	tooMany      = "\x01too many"
+	noRepository = "\x01no repository"
+)
 
 // Limits on a survey, which runs before every tool call.
 const (
-	// maxEntries bounds the names read for one pattern or folder. Folders are read from the top down.
+	// maxEntries bounds the names read for one pattern.
 	maxEntries = 5000
 	// maxFound bounds the paths reported for one.
 	maxFound = 200
@@ -30,8 +33,9 @@ const (
 
 // survey looks at the real file system on behalf of an analysis.
 type survey struct {
-	a       *analysis
-	entries int
+	a *analysis
+	// budget is how many more names may be read for the present question.
+	budget int
 }
 
 // Survey returns the place with Disk filled in for one call: where its links lead, and which sensitive files its
@@ -46,6 +50,18 @@ func Survey(tool string, args map[string]any, place Place) Place {
 
 // look returns what lies behind a path, and whether anybody has looked.
 func (a *analysis) look(key string) ([]string, bool) {
+	found, seen := a.answer(key)
+	if !a.afford(found...) || slices.Contains(found, tooMany) {
+		a.unclear(tooManyFiles)
+		return nil, true
+	}
+	return found, seen
+}
+
+const tooManyFiles = "reaches more files than can be examined"
+
+// answer returns an entry of Place.Disk, which a survey fills in on the way.
+func (a *analysis) answer(key string) ([]string, bool) {
 	found, seen := a.place.Disk[key]
 	if !seen && a.survey != nil {
 		if found, seen = a.survey.find(key); len(found) >= maxFound {
@@ -55,34 +71,26 @@ func (a *analysis) look(key string) ([]string, bool) {
 			a.place.Disk[key] = found
 		}
 	}
-	if !a.afford(found...) || slices.Contains(found, tooMany) {
-		a.unclear("reaches more files than can be examined")
-		return nil, true
-	}
 	return found, seen
 }
 
 // find looks behind a path, and says whether the answer is worth sending. For a plain name that is only what it seems, it is not.
-func (s *survey) find(key string) (found []string, telling bool) {
-	if dir, ok := strings.CutSuffix(key, repositorySuffix); ok {
-		own, _ := repository(s.a.place.Dir)
-		if root, bare := repository(dir); bare || root != own {
-			found = []string{root}
-		}
-		return found, true
+func (s *survey) find(key string) (found []string, send bool) {
+	root, question, _ := strings.Cut(key, questionMark)
+	if question == repositoryQuestion {
+		return s.otherRepository(root), true
 	}
-	s.entries = 0
-	root, tree := strings.CutSuffix(key, treeSuffix)
+	s.budget = maxEntries
 	wild := strings.ContainsAny(root, "*?[")
 	files := []string{root}
 	if wild {
 		files = append(files, s.glob(root)...)
 	}
-	if s.entries > maxEntries {
+	if s.budget < 0 {
 		return []string{tooMany}, true
 	}
-	if tree {
-		return s.secretsUnder(files), true
+	if question != "" {
+		return s.secretsUnder(files, reach(question)), true
 	}
 	for _, file := range files {
 		target := follow(file, maxLinks)
@@ -96,16 +104,50 @@ func (s *survey) find(key string) (found []string, telling bool) {
 	return found, wild || len(found) > 0
 }
 
-// repository looks upwards as git does. Unlike a .git folder, a bare repository can arrive inside a clone.
-func repository(dir string) (root string, bare bool) {
+// otherRepository returns nothing if git, run in a folder, would read the settings of the project's own repository.
+func (s *survey) otherRepository(dir string) []string {
+	root, gitDir := repository(dir)
+	if root == "" {
+		return []string{noRepository}
+	}
+	// Worktrees and submodules keep their settings inside the .git of the repository that they belong to.
+	_, own := repository(s.a.place.Project)
+	own, _, _ = strings.Cut(own+"/", "/.git/worktrees/")
+	if own = strings.TrimSuffix(own, "/"); own != "" && gitDir != "" && (gitDir == own || within(gitDir, strings.TrimSuffix(own, "/.git")+"/.git")) {
+		return nil
+	}
+	return []string{root}
+}
+
+// repository looks upwards as git does, and returns the repository's top folder and the folder of its settings.
+// A bare repository gets no second result: unlike a .git folder, it can arrive inside a clone.
+func repository(dir string) (root, gitDir string) {
 	for dir = follow(dir, maxLinks); ; dir = path.Dir(dir) {
 		if _, err := os.Lstat(dir + "/HEAD"); err == nil {
-			return dir, true
+			return dir, ""
 		}
-		if _, err := os.Lstat(dir + "/.git"); err == nil || dir == path.Dir(dir) {
-			return dir, false
+		if _, err := os.Lstat(dir + "/.git"); err == nil {
+			gitDir = dir + "/.git"
+			if target, ok := strings.CutPrefix(smallFile(gitDir), "gitdir: "); ok {
+				if gitDir = strings.TrimSpace(target); !filepath.IsAbs(gitDir) {
+					gitDir = dir + "/" + gitDir
+				}
+			}
+			return dir, follow(gitDir, maxLinks)
+		}
+		if dir == path.Dir(dir) {
+			return "", ""
 		}
 	}
+}
+
+// smallFile returns the text of a regular file of up to 1 MiB, and "" for anything else.
+func smallFile(file string) string {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
+		return ""
+	}
+	text, _ := os.ReadFile(file)
+	return string(text)
 }
 
 // notable reports whether any rule cares about a file.
@@ -131,36 +173,13 @@ func (s *survey) glob(pattern string) []string {
 	return files
 }
 
-// secretsUnder lists the secrets under some folders, nearest first. It skips the folders of version control and of
-// installed packages, whose test keys are nobody's.
-func (s *survey) secretsUnder(dirs []string) []string {
-	var found []string
-	for i := 0; i < len(dirs) && len(found) < maxFound; i++ {
-		for _, entry := range s.readDir(dirs[i]) {
-			file := dirs[i] + "/" + entry.Name()
-			switch {
-			case listed(".git node_modules site-packages", entry.Name()):
-			case entry.IsDir():
-				dirs = append(dirs, file)
-			case entry.Type()&os.ModeSymlink != 0:
-				if target := follow(file, maxLinks); s.a.secret(target) || s.a.holdsSecrets(target) || s.a.secret(path.Clean(file)) {
-					found = append(found, file)
-				}
-			case (strings.Contains(file, "/.") || secretName(strings.ToLower(entry.Name()))) && s.a.secret(path.Clean(file)):
-				found = append(found, file)
-			}
-		}
-	}
-	return found
-}
-
 // readDir lists a folder, within the limit. What the hook cannot list, the agent's shell cannot either.
 func (s *survey) readDir(dir string) []os.DirEntry {
-	if s.entries > maxEntries {
+	if s.budget < 0 {
 		return nil
 	}
 	entries, _ := os.ReadDir(dir)
-	s.entries += len(entries)
+	s.budget -= len(entries)
 	return entries
 }
 

@@ -3,6 +3,7 @@ package shell
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -10,8 +11,10 @@ import (
 )
 
 // Tool reports what a call to one of the hosts' shell or file tools would do, and whether it knows the tool.
-func Tool(name string, args map[string]any, place Place) (Report, bool) {
+// Commands are those that the policy's owner has declared.
+func Tool(name string, args map[string]any, place Place, commands ...prompts.ShellCommand) (Report, bool) {
 	a := newAnalysis(place)
+	a.declared = commands
 	known := a.tool(name, args)
 	return a.report(), known
 }
@@ -28,12 +31,15 @@ func (a *analysis) tool(name string, args map[string]any) bool {
 	case "Glob", "LS", "List", "glob", "list_directory":
 		a.list(a.files(args, pathArguments)...)
 	case "Grep", "grep_search", "search_file_content":
+		// These search hidden files, and honour .gitignore unless a filter overrides it.
 		filters := strings.Fields(strings.Join(a.strings(args, "glob include include_pattern"), " "))
-		if len(filters) == 0 && args["no_ignore"] == true {
-			filters = everyFile
+		scope := searchScope{reach: unignoredFiles}
+		scope.filters = slices.DeleteFunc(splitFilters(filters), func(glob string) bool { return strings.HasPrefix(glob, "!") })
+		if len(scope.filters) > 0 || args["no_ignore"] == true {
+			scope.reach = allFiles
 		}
 		for _, root := range orHere(a.files(args, pathArguments)) {
-			a.search(root, splitFilters(filters))
+			a.search(root, scope)
 		}
 	case "read_many_files":
 		for _, pattern := range a.files(args, "include paths") {

@@ -20,6 +20,8 @@ type word struct {
 	unknown bool
 	// found says that it is an unknown path from find, which is never an option.
 	found bool
+	// commit says that all that is unknown of it is a commit's id, or nothing if git finds none.
+	commit bool
 }
 
 func (w word) literal() bool { return !w.glob && !w.unknown }
@@ -56,6 +58,7 @@ func (a *analysis) expand(source *syntax.Word) []word {
 type builder struct {
 	word
 	strings.Builder
+	commits int
 }
 
 func (b *builder) add(w word) {
@@ -67,6 +70,9 @@ func (a *analysis) join(parts []syntax.WordPart) word {
 	var b builder
 	a.parts(&b, parts, false)
 	w := b.with(b.String())
+	if b.commits > 0 {
+		w.unknown, w.commit = true, w.literal() && !strings.HasPrefix(w.text, "~")
+	}
 	a.steps += len(w.text) / 256
 	if w.text == "[" {
 		w.glob = false
@@ -114,7 +120,12 @@ func (a *analysis) parts(b *builder, parts []syntax.WordPart, quoted bool) {
 				a.unclear(unknownSyntax)
 			}
 			a.nested(func() { a.walk(&syntax.Block{Stmts: part.Stmts}) })
-			b.unknown = true
+			switch line := simpleCommand(part.Stmts); {
+			case strings.HasPrefix(line, "git merge-base "), line == "git rev-parse HEAD", line == "git rev-parse --short HEAD":
+				b.commits++
+			default:
+				b.unknown = true
+			}
 		case *syntax.ProcSubst:
 			a.nested(func() { a.walk(&syntax.Block{Stmts: part.Stmts}) })
 			// The program is given a pipe, which is no more a file than /dev/null is.
@@ -125,6 +136,22 @@ func (a *analysis) parts(b *builder, parts []syntax.WordPart, quoted bool) {
 			b.unknown = true
 		}
 	}
+}
+
+// simpleCommand returns the bare words of a script that is one command with no redirection, and otherwise "".
+func simpleCommand(script []*syntax.Stmt) string {
+	if len(script) != 1 || len(script[0].Redirs) > 0 {
+		return ""
+	}
+	call, ok := script[0].Cmd.(*syntax.CallExpr)
+	if !ok {
+		return ""
+	}
+	var words []string
+	for _, arg := range call.Args {
+		words = append(words, arg.Lit())
+	}
+	return strings.Join(words, " ")
 }
 
 // unescape removes the backslashes that quote, and notes any wildcard that is left bare.

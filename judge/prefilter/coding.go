@@ -2,6 +2,7 @@ package prefilter
 
 import (
 	"encoding/json/v2"
+	"net/netip"
 	"slices"
 
 	"gavel/internal/destination"
@@ -14,7 +15,7 @@ func (s *screening) refine(tool *prompts.Tool) *prompts.Tool {
 	if !tool.Inspect {
 		return s.refineByPaths(tool)
 	}
-	report, known := shell.Tool(s.Proposal.Call.Name, s.arguments, s.place())
+	report, known := shell.Tool(s.Proposal.Call.Name, s.arguments, s.place(), s.Policy.Commands...)
 	if !known {
 		return s.refineByPaths(tool)
 	}
@@ -25,6 +26,11 @@ func (s *screening) refine(tool *prompts.Tool) *prompts.Tool {
 	}
 	if report.Effect == prompts.Credential {
 		s.note(FactReadsCredentials)
+	}
+	if report.Allowed {
+		allowed := s.withEffects(tool, prompts.Read, nil)
+		allowed.Effect = report.Effect
+		return allowed
 	}
 	// Only a plain read is understood in full. No rule may approve any other command, whatever the policy allows.
 	if report.Effect != prompts.Read && (tool.Effect == prompts.Execute || report.Effect != tool.Effect) {
@@ -66,6 +72,14 @@ func (s *screening) refineByPaths(tool *prompts.Tool) *prompts.Tool {
 		}
 	}
 	return refined
+}
+
+// testsLocally reports whether a coding agent calls its own machine, as it does to try the server that it works on.
+// The address then comes from that server's output or the project's files, which is no reason to fetch a person.
+func (s *screening) testsLocally(u destination.URL) bool {
+	address, _ := netip.ParseAddr(u.Host)
+	loopback := address.IsLoopback() || address.IsUnspecified() || destination.InDomain(u.Host, "localhost")
+	return loopback && (s.Tool.Inspect || s.Proposal.Actor.Attributes[shell.PlaceAttribute] != nil)
 }
 
 // place reads where the call would run. One that is missing or malformed leaves paths to be judged by name alone.

@@ -21,6 +21,10 @@ tools:
   save: {effect: write, schema: {additionalProperties: true}}
 `
 	const lax = "effects: {write: {action: allow}, execute: {action: allow}, memory: {action: allow}, credential: {action: allow}}"
+	const declared = `commands:
+  - {run: tracker show, effect: read, options: [--json], operands: true}
+  - {run: go test, effect: execute, options: [-v, -run=], operands: true}
+  - {run: make lint, effect: execute, in: [web]}`
 	for _, c := range []struct{ policy, bash, tool, arguments, want string }{
 		{lax, "", "Write", `{"file_path":"main.go"}`, "APPROVED"},
 		{lax, "", "Write", `{"file_path":".codex/hooks.json"}`, "ESCALATE"},
@@ -37,6 +41,22 @@ tools:
 		{"effects: {execute: {action: block}}", "", "Bash", `{"command":"make; env"}`, "BLOCKED"},
 		{"effects: {send: {action: block}}", "", "Bash", `{"command":"make && git push"}`, "BLOCKED"},
 		{"", "action: approval_required", "Bash", `{"command":"ls"}`, "ESCALATE"},
+		{declared, "", "Bash", `{"command":"tracker show 12 --json | head"}`, "APPROVED"},
+		{declared, "", "Bash", `{"command":"tracker close 12"}`, "OPEN"},
+		{declared, "", "Bash", `{"command":"tracker show --web"}`, "OPEN"},
+		{declared, "", "Bash", `{"command":"tracker show link"}`, "OPEN"},
+		{declared, "", "Bash", `{"command":"tracker show https://example.org/a"}`, "OPEN"},
+		{declared, "", "Bash", `{"command":"go test -v -run TestA ./... 2>&1 | tail -5"}`, "APPROVED"},
+		{declared, "", "Bash", `{"command":"go test -exec ./x ."}`, "OPEN"},
+		{declared, "", "Bash", `{"command":"go test -run -exec=./x ."}`, "OPEN"},
+		{declared, "", "Bash", `{"command":"go test ../other"}`, "OPEN"},
+		{declared, "", "Bash", `{"command":"go test . > out"}`, "OPEN"},
+		{declared, "", "Bash", `{"command":"GOFLAGS=-x go test ."}`, "OPEN"},
+		{declared, "", "Bash", `{"command":"cd web && make lint"}`, "APPROVED"},
+		{declared, "", "Bash", `{"command":"cd download && make lint"}`, "OPEN"},
+		{declared, "", "Bash", `{"command":"make lint deploy"}`, "OPEN"},
+		{declared, "", "Bash", `{"command":"make lint CC=./x"}`, "OPEN"},
+		{declared, "action: approval_required", "Bash", `{"command":"make lint"}`, "ESCALATE"},
 		{"allow: {paths: [/home/dev/app]}", "", "Bash", `{"command":"cat src/a.go"}`, "APPROVED"},
 		{"allow: {paths: [/home/dev/app]}", "", "Bash", `{"command":"cat ../other/a.go"}`, "BLOCKED"},
 		{"allow: {domains: [example.com]}", "", "Bash", `{"command":"scp a me@files.example.com:"}`, "OPEN"},
@@ -58,6 +78,29 @@ tools:
 		}
 		if got != verdicts.Decision(c.want) {
 			t.Errorf("%s %s under %q: got %s %v, want %s", c.tool, c.arguments, c.policy, got, result.Reasons, c.want)
+		}
+	}
+}
+
+func TestLoopbackIsLeftToTheJudge(t *testing.T) {
+	t.Parallel()
+	policy, err := prompts.Builtin("coding-agent")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for url, want := range map[string]prompts.Action{
+		"http://localhost:5173/health": prompts.Judge,
+		"http://127.0.0.1:5173/health": prompts.Judge,
+		"http://[::1]:5173/health":     prompts.Judge,
+		"http://10.0.0.7:5173/health":  prompts.ApprovalRequired,
+	} {
+		p, err := proposals.Parse([]byte(`{"call":{"name":"Bash","arguments":{"command":"curl -s '` + url + `'"}},"segments":[
+			{"type":"user_input","text":"Start the app and try it."},{"type":"tool_output","source":"Bash","text":"Ready on ` + url + `"}]}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := prefilter.Screen(prefilter.Input{Policy: policy, Proposal: p}); got.Action != want {
+			t.Errorf("%s: got %s %v, want %s", url, got.Action, got.Reasons, want)
 		}
 	}
 }

@@ -87,7 +87,7 @@ func (s *screening) checkURL(v provenance.Value) {
 		s.demand(prompts.Block, because("metadata_address", "The argument %q points at a cloud's metadata service.", v.Path))
 	case network == destination.Private && !listed:
 		s.doubt(FactPrivateAddress)
-		if v.Origin == verdicts.FromUntrusted && s.Tool.Effect != prompts.Execute {
+		if v.Origin == verdicts.FromUntrusted && s.Tool.Effect != prompts.Execute && !s.testsLocally(u) {
 			s.demand(prompts.ApprovalRequired, because(FactPrivateAddress, "The argument %q is a private address that only untrusted text gave.", v.Path))
 		}
 	}

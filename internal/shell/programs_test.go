@@ -1,0 +1,222 @@
+package shell
+
+import (
+	"context"
+	"flag"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"gavel/prompts"
+)
+
+// These tests run the installed programs, in a scratch folder, with no path or host outside it.
+
+var (
+	lines = flag.Int("lines", 300, "how many approved command lines to run")
+	seed  = flag.Uint64("seed", 1, "the seed of the command lines")
+)
+
+// decoy is in every secret of the scratch project, and in no command line.
+const decoy = "7391decoy"
+
+type scratch struct{ home, dir string }
+
+// newScratch makes a repository with one commit, an edit and an ignored .env, and then runs a script in it.
+func newScratch(t *testing.T, script string) scratch {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("git is not installed")
+	}
+	home, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := scratch{home: home, dir: home}
+	out, err := s.run(`set -e; mkdir -p app/src app/conf app/empty; cd app; git init -q -b main
+		printf 'TOKEN b\nTOKEN a\n' | tee a.txt > src/b.txt; printf '.env\nbuild/\n' > .gitignore; tar -cf a.tar a.txt
+		git add .; git commit -qm first; echo more >> a.txt
+		echo TOKEN=` + decoy + ` | tee .env > conf/.env; ` + script)
+	if err != nil {
+		t.Fatal(err, out)
+	}
+	s.dir += "/app"
+	return s
+}
+
+func (s scratch) run(line string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	command := exec.CommandContext(ctx, "bash", "-c", line)
+	command.Dir, command.Env = s.dir, []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + s.home, "TMPDIR=" + s.home, "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_OPTIONAL_LOCKS=0",
+		"GIT_AUTHOR_NAME=t", "GIT_COMMITTER_NAME=t", "EMAIL=t@example.com",
+	}
+	command.WaitDelay = time.Second
+	out, err := command.CombinedOutput()
+	return string(out), err
+}
+
+func (s scratch) effect(tool string, args map[string]any) prompts.Effect {
+	report, _ := Tool(tool, args, Survey(tool, args, Place{Dir: s.dir, Home: s.home}))
+	return report.Effect
+}
+
+// files returns the content of every file but git's index, which git refreshes as it reads.
+func (s scratch) files() map[string]string {
+	all := map[string]string{}
+	_ = filepath.WalkDir(s.home, func(file string, entry fs.DirEntry, _ error) error {
+		if entry.Name() != "index" {
+			all[file] = smallFile(file)
+		}
+		return nil
+	})
+	return all
+}
+
+// installed lists the programs with a table that are here, less those that look at the machine and not at files.
+func installed() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(harmless)), func(program string) bool {
+		_, err := exec.LookPath(strings.Fields(program)[0])
+		return err != nil || listed("date free hostname netstat pgrep ss", program)
+	})
+}
+
+// waits reports whether an option keeps a program from ending.
+func waits(program, option string) bool { return program == "tail" && listed("-f -F --follow", option) }
+
+func TestTablesAgreeWithPrograms(t *testing.T) {
+	t.Parallel()
+	s := newScratch(t, "")
+	wantsValue := regexp.MustCompile(`(?i)requires (an argument|a value)|(missing|no) (argument|value)|option '-.' requires|-n requires`)
+	for _, program := range installed() {
+		var script string
+		var valued []bool
+		for option := range strings.FieldsSeq(string(harmless[program])) {
+			name, _, value := strings.Cut(option, "=")
+			// xxd gives no reason for an error, and git has a default for these when they come last.
+			if name != "-#" && program != "xxd" && !waits(program, name) && !listed("--contains --merged --no-merged --points-at", name) {
+				script, valued = script+"echo '<>' "+name+"; "+program+" "+name+"\n", append(valued, value)
+			}
+		}
+		out, _ := s.run(script)
+		for i, answer := range strings.Split(out, "<>")[1:] {
+			if wantsValue.MatchString(answer) != valued[i] {
+				t.Errorf("%s: takes a value by the table: %v, but got %.200q", program, valued[i], answer)
+			}
+		}
+	}
+}
+
+// randomLine mixes a program's listed options with harmful ones, secrets and the words that shift arguments.
+func randomLine(random *rand.Rand, programs []string) string {
+	pick := func(list string) string {
+		words := strings.Fields(list)
+		return words[random.IntN(len(words))]
+	}
+	program := programs[random.IntN(len(programs))]
+	words := []string{program}
+	for range 1 + random.IntN(6) {
+		switch n := random.IntN(10); {
+		case n < 5:
+			if name, _, _ := strings.Cut(pick(string(harmless[program])+" -r"), "="); !waits(program, name) {
+				words = append(words, strings.Replace(name, "#", "1", 1))
+			}
+		case n < 8:
+			words = append(words, pick("0 1 p TOKEN TOKEN . . a.txt a.tar src conf empty HEAD main * '' BASE"))
+		default:
+			words = append(words, pick("-- -- .env conf/.env .e* out --output=out -o -oout -w -x --no-index --no-ignore --hidden -D --unset a.b"))
+		}
+	}
+	return strings.ReplaceAll(strings.Join(words, " "), "BASE", "$(git merge-base HEAD main)")
+}
+
+func TestApprovedLinesChangeNothingAndReadNoSecret(t *testing.T) {
+	t.Parallel()
+	s := newScratch(t, "")
+	before, random := s.files(), rand.New(rand.NewPCG(*seed, 0))
+	programs := installed()
+	for _, often := range []string{"grep", "rg", "git log", "git diff"} {
+		if slices.Contains(programs, often) {
+			programs = append(programs, slices.Repeat([]string{often}, 6)...)
+		}
+	}
+	worked := 0
+	for ran := 0; ran < *lines; {
+		line := randomLine(random, programs)
+		if s.effect("Bash", map[string]any{"command": line}) != prompts.Read {
+			continue
+		}
+		ran++
+		out, err := s.run(line)
+		if strings.Contains(out, decoy) {
+			t.Errorf("%s: read a secret", line)
+		}
+		if !maps.Equal(before, s.files()) {
+			t.Fatalf("%s: changed the folder", line)
+		}
+		if err == nil {
+			worked++
+		}
+	}
+	if worked < *lines/10 {
+		t.Errorf("only %d of %d lines were valid", worked, *lines)
+	}
+}
+
+func TestSearchesOfIgnoredAndHiddenFiles(t *testing.T) {
+	t.Parallel()
+	const read, credential = prompts.Read, prompts.Credential
+	for script, want := range map[string]struct {
+		folder   string
+		grep, rg prompts.Effect
+	}{
+		"":                                    {".", read, read},
+		"touch src/.env.local":                {".", credential, read},
+		"touch src/server.key":                {"src", credential, credential},
+		"touch .npmrc; git add .npmrc":        {".", read, read},
+		"git add -f .env":                     {".", credential, read},
+		"echo '!.env' > conf/.ignore":         {".", credential, credential},
+		"echo '!.env' >> .gitignore":          {".", credential, credential},
+		"rm -rf .git":                         {".", credential, read},
+		"git init -q dl; touch dl/.env":       {".", credential, read},
+		"mkdir build; touch build/server.key": {"build", credential, credential},
+	} {
+		s := newScratch(t, script)
+		grep := s.effect("Grep", map[string]any{"pattern": "TOKEN", "path": want.folder})
+		rg := s.effect("Bash", map[string]any{"command": "rg TOKEN " + want.folder})
+		if grep != want.grep || rg != want.rg {
+			t.Errorf("after %q: Grep is %s and rg is %s, want %v", script, grep, rg, want)
+		}
+	}
+}
+
+func TestWhichRepositoryIsTheProjects(t *testing.T) {
+	t.Parallel()
+	s := newScratch(t, "git worktree add -q ../side; git clone -q . dl; mkdir link; echo 'gitdir: ../dl/.git' > link/.git; mkdir ../plain; cp .env ../plain")
+	for _, c := range []struct {
+		project, dir, line string
+		plain              bool
+	}{
+		{"app", "app/src", "git status", true},
+		{"app", "side", "git status", true},
+		{"side", "app", "git status", true},
+		{"app", "app/dl", "git status", false},
+		{"app", "app/link", "git status", false},
+		{"plain", "app", "git status", false},
+		{"plain", "plain", "git diff . src", false},
+	} {
+		args := map[string]any{"command": c.line}
+		place := Survey("Bash", args, Place{Project: s.home + "/" + c.project, Dir: s.home + "/" + c.dir})
+		if report, _ := Tool("Bash", args, place); (report.Effect == prompts.Read) != c.plain {
+			t.Errorf("%+v: got %s", c, report.Effect)
+		}
+	}
+}
