@@ -51,11 +51,6 @@ type Report struct {
 	Paths, Destinations []string
 }
 
-// severity orders the effects.
-var severity = []prompts.Effect{
-	prompts.Read, prompts.Fetch, prompts.Write, prompts.Remember, prompts.Send, prompts.Destroy, prompts.Execute, prompts.Credential,
-}
-
 // analysis is the state of one walk over a call.
 type analysis struct {
 	Report
@@ -99,7 +94,7 @@ func (a *analysis) raise(effect prompts.Effect, cause string) {
 	if !slices.Contains(a.Effects, effect) {
 		a.Effects = append(a.Effects, effect)
 	}
-	if slices.Index(severity, effect) > slices.Index(severity, a.Effect) {
+	if effect.Severity() > a.Effect.Severity() {
 		a.Effect, a.Cause = effect, cause
 	}
 }
