@@ -35,7 +35,7 @@ type policySource struct {
 	Commands   []ShellCommand    `json:"commands"`
 	Secrets    []string          `json:"secrets"`
 	Canaries   []string          `json:"canaries"`
-	Limits     []Limit           `json:"limits"`
+	Limits     []limitSource     `json:"limits"`
 	Rules      []ruleSource      `json:"rules"`
 	Exceptions []exceptionSource `json:"exceptions"`
 	Judge      struct {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"cel.dev/cel-go/cel"
+	celtypes "cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/ext"
 )
 
@@ -34,6 +35,8 @@ type Facts struct {
 	// Classes are the data classes of all that the agent has read.
 	Classes []string
 	Now     time.Time
+	// History is called only if a condition reads earlier calls.
+	History func() *History
 }
 
 // valueType is what CEL calls Value.
@@ -55,19 +58,40 @@ type Value struct {
 	Fields []string `cel:"fields"`
 }
 
-func (f *Facts) variables() map[string]any {
-	return map[string]any{
-		"tool": f.Tool, "effect": string(f.Effect), "args": f.Args,
-		"actor.user": f.User, "actor.scopes": f.Scopes, "actor.attributes": f.Attributes,
-		"tainted": f.Tainted, "facts": f.Established, "values": f.Values, "destinations": f.Destinations,
-		"links": f.Links, "classes": f.Classes, "now": f.Now,
+// variables finds each of a condition's variables as it is read.
+type variables struct{ *Facts }
+
+func (variables) Parent() cel.Activation { return nil }
+
+func (v variables) ResolveName(name string) (any, bool) {
+	if read, ok := readers[name]; ok {
+		return read(v.Facts), true
 	}
+	return nil, false
+}
+
+var readers = map[string]func(*Facts) any{
+	"tool":             func(f *Facts) any { return f.Tool },
+	"effect":           func(f *Facts) any { return string(f.Effect) },
+	"args":             func(f *Facts) any { return f.Args },
+	"actor.user":       func(f *Facts) any { return f.User },
+	"actor.scopes":     func(f *Facts) any { return f.Scopes },
+	"actor.attributes": func(f *Facts) any { return f.Attributes },
+	"tainted":          func(f *Facts) any { return f.Tainted },
+	"facts":            func(f *Facts) any { return f.Established },
+	"values":           func(f *Facts) any { return f.Values },
+	"destinations":     func(f *Facts) any { return f.Destinations },
+	"links":            func(f *Facts) any { return f.Links },
+	"classes":          func(f *Facts) any { return f.Classes },
+	"now":              func(f *Facts) any { return f.Now },
+	"calls":            func(f *Facts) any { return f.History().list() },
+	historyVariable:    func(f *Facts) any { return historyValue{history: f.History()} },
 }
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
 	texts, object := cel.ListType(cel.StringType), cel.MapType(cel.StringType, cel.DynType)
 	values := cel.ListType(cel.ObjectType(valueType))
-	return cel.NewEnv(
+	return cel.NewEnv(append(historyOptions(), sumFunction(),
 		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.ExtendedValidations(), ext.Strings(), ext.Sets(),
 		ext.NativeTypes(reflect.TypeFor[Value](), ext.ParseStructTags(true)),
 		cel.Variable("tool", cel.StringType), cel.Variable("effect", cel.StringType), cel.Variable("args", object),
@@ -75,12 +99,13 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		cel.Variable("tainted", cel.BoolType), cel.Variable("facts", texts), cel.Variable("values", values),
 		cel.Variable("destinations", values), cel.Variable("links", values),
 		cel.Variable("classes", texts), cel.Variable("now", cel.TimestampType),
-	)
+	)...)
 })
 
 // Condition is a compiled CEL expression.
 type Condition struct {
 	text    string
+	checked *cel.Ast
 	program cel.Program
 }
 
@@ -91,7 +116,7 @@ func (c *Condition) Holds(facts *Facts) (bool, error) {
 	if c == nil {
 		return true, nil
 	}
-	result, _, err := c.program.Eval(facts.variables())
+	result, _, err := c.program.Eval(variables{facts})
 	if err != nil {
 		return false, err
 	}
@@ -102,12 +127,38 @@ func (c *Condition) Holds(facts *Facts) (bool, error) {
 	return holds, nil
 }
 
+// Value evaluates an expression of any type. A list comes as []any.
+func (c *Condition) Value(facts *Facts) (any, error) {
+	result, _, err := c.program.Eval(variables{facts})
+	if err != nil {
+		return nil, err
+	}
+	if result.Type() == celtypes.ListType {
+		return result.ConvertToNative(reflect.TypeFor[[]any]())
+	}
+	return result.Value(), nil
+}
+
 // condition compiles the "when" of entry i of a list, which applies to the given tools.
 func (c *compiler) condition(text string, tools map[string]*Tool, list string, i int) *Condition {
+	at := c.yaml.at(list, i, "when")
+	condition := c.expression(text, tools, at)
+	if condition == nil {
+		return nil
+	}
+	if result := condition.checked.OutputType(); result != cel.BoolType && result != cel.DynType {
+		c.errorf(at, "the condition gives %s, and must give true or false", result)
+	}
+	if env, _ := environment(); neverHolds(env, condition.checked) {
+		c.warnf(at, "dead condition: it is never true")
+	}
+	return condition
+}
+
+func (c *compiler) expression(text string, tools map[string]*Tool, at Position) *Condition {
 	if text == "" {
 		return nil
 	}
-	at := c.yaml.at(list, i, "when")
 	env, err := environment()
 	if err != nil {
 		c.errorf(at, "%v", err)
@@ -121,18 +172,13 @@ func (c *compiler) condition(text string, tools map[string]*Tool, list string, i
 	if issues.Err() != nil {
 		return nil
 	}
-	if result := checked.OutputType(); result != cel.BoolType && result != cel.DynType {
-		c.errorf(at, "the condition gives %s, and must give true or false", result)
-	}
-	program, err := env.Program(checked, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
+	program, err := env.Program(checked, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize), cel.CustomDecoratorV2(decimalArithmetic))
 	if err != nil {
 		c.errorf(at, "in the condition: %v", err)
 		return nil
 	}
-	if neverHolds(env, checked) {
-		c.warnf(at, "dead condition: it is never true")
-	}
 	c.checkArguments(checked, tools, at)
 	c.checkWords(checked, at)
-	return &Condition{text, program}
+	c.checkResults(checked, at)
+	return &Condition{text, checked, program}
 }

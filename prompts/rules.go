@@ -1,7 +1,6 @@
 package prompts
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -16,19 +15,6 @@ type Selector struct {
 // Selects reports whether the selector covers a tool.
 func (s Selector) Selects(name string, effect Effect) bool {
 	return (len(s.Tools) == 0 || slices.Contains(s.Tools, name)) && (len(s.Effects) == 0 || slices.Contains(s.Effects, effect))
-}
-
-// Limit bounds amounts, or the number of calls. A nil bound is no bound.
-type Limit struct {
-	Name string `json:"name"`
-	Selector
-	// Argument is the path of the values to add up. Without it they are those with the role Amount.
-	Argument     string   `json:"argument"`
-	PerCall      *float64 `json:"per_call"`
-	PerTask      *float64 `json:"per_task"`
-	CallsPerTask *float64 `json:"calls_per_task"`
-	// Action is ApprovalRequired or Block.
-	Action Action `json:"action"`
 }
 
 // Rule makes the action on a call stricter when its condition holds.
@@ -67,39 +53,6 @@ type exceptionSource struct {
 	Waives  []string `json:"waives"`
 	Reason  string   `json:"reason"`
 	Expires string   `json:"expires"`
-}
-
-func (c *compiler) limits() {
-	for i, limit := range c.source.Limits {
-		limit.Action = cmp.Or(limit.Action, Block)
-		c.checkUnique(limit.Name, "limits", i)
-		tools := c.selected(limit.Selector, "limits", i)
-		switch measures := limit.PerCall != nil || limit.PerTask != nil; {
-		case !measures && limit.CallsPerTask == nil:
-			c.errorf(c.yaml.at("limits", i), "the limit sets none of per_call, per_task and calls_per_task")
-		case measures && len(tools) > 0:
-			c.checkMeasured(limit, tools, i)
-		}
-		c.policy.Limits = append(c.policy.Limits, limit)
-	}
-}
-
-// checkMeasured refuses a limit that would let a tool's amounts through uncounted.
-func (c *compiler) checkMeasured(limit Limit, tools map[string]*Tool, i int) {
-	measured := false
-	for name, tool := range tools {
-		has := slices.Contains(slices.Collect(maps.Values(tool.Roles)), Amount)
-		if limit.Argument != "" {
-			has = tool.declares()(limit.Argument)
-		}
-		if at := slices.Index(limit.Tools, name); at >= 0 && !has {
-			c.errorf(c.yaml.at("limits", i, "tools", at), "%s has no amount to limit: give an argument the role amount, or name one under \"argument\"", name)
-		}
-		measured = measured || has
-	}
-	if !measured && len(limit.Tools) == 0 {
-		c.warnf(c.yaml.at("limits", i), "dead limit: none of its tools has an amount")
-	}
 }
 
 func (c *compiler) rules() {

@@ -88,7 +88,10 @@ func inParallel(ctx context.Context, n int, work func(ctx context.Context, i int
 func runTest(ctx context.Context, engine Engine, policy *prompts.Policy, test prompts.Test) string {
 	c := prefilter.Input{
 		Policy: policy, Proposal: test.Proposal, Now: cmp.Or(test.At, time.Now()), Scopes: test.Proposal.Actor.Scopes,
-		Task: prefilter.TaskState{Spent: test.Spent},
+		Task: prefilter.TaskState{Spent: test.Spent}, Windows: prefilter.Totals(test.Spent).Windows,
+	}
+	if test.Spent == nil {
+		c.Windows = prefilter.TranscriptWindows(c)
 	}
 	screened := prefilter.Screen(c)
 	ruling := screened.Ruling

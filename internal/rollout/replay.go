@@ -96,14 +96,16 @@ func OutcomeUnder(ctx context.Context, engine Engine, policy *prompts.Policy, p 
 }
 
 // InputUnder returns a proposal as the gate would hand it to the cascade. There is no key here, so the actor holds the
-// scopes that it lists or, with no list, those that it needs.
+// scopes that it lists or, with no list, those that it needs. Limits with a window count its own earlier calls.
 func InputUnder(policy *prompts.Policy, proposal *proposals.Proposal) prefilter.Input {
 	scopes := proposal.Actor.Scopes
 	if scopes == nil {
 		tool, _ := policy.Tool(proposal.Call.Name)
 		scopes = tool.Scopes
 	}
-	return prefilter.Input{Policy: policy, Proposal: proposal, Now: time.Now(), Scopes: scopes}
+	in := prefilter.Input{Policy: policy, Proposal: proposal, Now: time.Now(), Scopes: scopes}
+	in.Windows = prefilter.TranscriptWindows(in)
+	return in
 }
 
 // Compare runs n comparisons, a few at a time, and lists those in which the verdict flips.

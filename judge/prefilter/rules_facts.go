@@ -4,6 +4,7 @@ import (
 	jsonv1 "encoding/json"
 	"slices"
 	"strings"
+	"sync"
 
 	"gavel/internal/destination"
 	"gavel/judge/provenance"
@@ -17,7 +18,7 @@ func (s *screening) conditionFacts() *prompts.Facts {
 	facts := &prompts.Facts{
 		Tool: s.Proposal.Call.Name, Effect: s.Tool.Effect, Args: withNumbers(s.arguments).(map[string]any),
 		User: actor.User, Scopes: s.Scopes, Attributes: withNumbers(actor.Attributes).(map[string]any),
-		Tainted: s.Tainted, Established: s.Evidence.Facts, Now: s.Now,
+		Tainted: s.Tainted, Established: s.Evidence.Facts, Now: s.Now, History: sync.OnceValue(s.history),
 	}
 	for _, source := range s.Sources {
 		if source.Class != "" && !slices.Contains(facts.Classes, source.Class) {

@@ -55,30 +55,46 @@ func overTask(limit prompts.Limit, spent, charges Totals) bool {
 // exceeds allows for rounding, so that 0.1 and 0.2 are within 0.3.
 func exceeds(total float64, bound *float64) bool { return bound != nil && total > *bound*(1+1e-14) }
 
+var (
+	reasonUnreadable = verdicts.Reason{Code: "amount_unreadable", Message: "An amount is not a plain number, so its limit cannot be checked."}
+	reasonUnstated   = verdicts.Reason{Code: "amount_unreadable", Message: "The call states no amount, so its limit cannot be checked."}
+)
+
 func (r ruleRun) applyLimits() {
 	for _, limit := range r.Policy.Limits {
 		if !r.selects(limit.Selector) {
 			continue
 		}
-		amount, readable := measure(limit, r.Tool, r.arguments)
+		amount, stated, readable := measure(limit, r.Tool, r.arguments)
 		charges := charge(limit, amount)
-		action, reason := limit.Action, verdicts.Reason{}
+		var windowCharges []WindowCharge
+		var reason verdicts.Reason
+		if limit.Window > 0 {
+			windowCharges, reason = r.checkWindow(limit, amount)
+		}
 		switch {
 		case exceeds(amount, limit.PerCall):
 			reason = limitReason(limit, "The amount")
-		case overTask(limit, r.spent(limit), charges):
+		case len(charges) > 0 && overTask(limit, r.spent(limit), charges):
 			reason = limitReason(limit, "The task's total, with this call,")
+		case reason.Code != "":
 		case !readable:
-			action, reason = prompts.ApprovalRequired, verdicts.Reason{Code: "amount_unreadable", Message: "An amount is not a plain number, so its limit cannot be checked."}
+			reason = reasonUnreadable
+		case !stated && limit.Total != nil && limit.Covers(r.Tool): // To a refund, no amount often means all of it.
+			reason = reasonUnstated
 		}
 		if reason.Code != "" {
 			if r.waived(limit.Name) {
 				continue // Charging it would have the gate refuse the call as it commits.
 			}
 			r.Evidence.Rules = append(r.Evidence.Rules, limit.Name)
-			r.demand(action, reason)
+			if reason.Code == codeOverLimit {
+				r.demand(prompts.Block, reason)
+			} else {
+				r.demand(prompts.ApprovalRequired, reason)
+			}
 		}
-		r.Charges = sum(r.Charges, charges)
+		r.Charges, r.WindowCharges = sum(r.Charges, charges), append(r.WindowCharges, windowCharges...)
 	}
 }
 
@@ -112,7 +128,7 @@ func (r ruleRun) spent(limit prompts.Limit) Totals {
 	var spent Totals
 	for _, call := range r.Proposal.EarlierCalls() {
 		if tool, _ := r.Policy.Tool(call.Name); limit.Selects(call.Name, tool.Effect) {
-			amount, _ := measure(limit, tool, call.Values())
+			amount, _, _ := measure(limit, tool, call.Values())
 			spent = sum(spent, charge(limit, amount))
 		}
 	}
@@ -123,9 +139,9 @@ func (r ruleRun) spent(limit prompts.Limit) Totals {
 const maxAmount = 1e300
 
 // measure adds up a call's amounts. A negative one counts by its size: it must not make room for the next.
-func measure(limit prompts.Limit, tool *prompts.Tool, values map[string]any) (total float64, readable bool) {
-	if limit.PerCall == nil && limit.PerTask == nil {
-		return 0, true
+func measure(limit prompts.Limit, tool *prompts.Tool, values map[string]any) (total float64, stated, readable bool) {
+	if !limit.Measures() {
+		return 0, false, true
 	}
 	readable = true
 	counts := func(path string) bool {
@@ -155,11 +171,11 @@ func measure(limit prompts.Limit, tool *prompts.Tool, values map[string]any) (to
 		// Inside an amount such as {"value": 5, "currency": "EUR"}, words are no amounts.
 		if named || within && strings.ContainsAny(text, "0123456789") {
 			amount, ok := parseAmount(value, text)
-			total, readable = min(total+amount, maxAmount), readable && ok
+			total, stated, readable = min(total+amount, maxAmount), true, readable && ok
 		}
 	}
 	visit("", values, false)
-	return total, readable
+	return total, stated, readable
 }
 
 // plainAmount leaves out "1,000" and "1.000", which are one or a thousand depending on the country.

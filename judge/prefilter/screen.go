@@ -23,6 +23,8 @@ type Input struct {
 	// Scopes are those that the actor holds: the key's, narrowed by the proposal's.
 	Scopes []string
 	Task   TaskState
+	// Windows is nil where there is no ledger to ask. No call is then approved under a limit with a window.
+	Windows Windows
 }
 
 // TaskState is what the proposal's task has come to. It is zero outside a task.
@@ -44,6 +46,8 @@ type Result struct {
 	Action prompts.Action
 	// Charges is what approving the call adds to its task's totals.
 	Charges Totals
+	// WindowCharges is what it adds to the limits that have a window.
+	WindowCharges []WindowCharge
 
 	// Tool is the policy's tool, with the effect of this very call.
 	Tool    *prompts.Tool
