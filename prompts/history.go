@@ -36,7 +36,7 @@ var historyType = cel.OpaqueType("history")
 func historyOptions() []cel.EnvOption {
 	expand := func(f cel.MacroExprFactory, _ ast.Expr, args []ast.Expr) (ast.Expr, *common.Error) {
 		if len(args) == 1 {
-			args = append(args, f.NewMap(nil))
+			args = append(args, f.NewMap())
 		}
 		return f.NewCall(resultFunction, f.NewIdent(historyVariable), args[0], args[1]), nil
 	}

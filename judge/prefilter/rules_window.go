@@ -35,6 +35,7 @@ func (t Totals) Note(limit prompts.Limit, used Usage) {
 func TranscriptWindows(in Input) Windows {
 	return func(limit prompts.Limit, charge WindowCharge) (used Usage, known bool) {
 		s := newScreening(in)
+		s.chooseTool()
 		facts := s.conditionFacts()
 		for _, call := range in.Proposal.EarlierCalls() {
 			tool, _ := in.Policy.Tool(call.Name)
