@@ -1,40 +1,42 @@
-// Package judge runs the cascade that decides a proposal: the prefilter, the detector, the judge and, when none of
-// them can, the fallback. It does no storage or queue I/O.
+// Package judge runs the cascade that decides a proposal: the prefilter, the detector and the judge's session, in
+// that order. It does no storage or queue I/O.
 package judge
 
 import (
 	"context"
 	"errors"
-	"slices"
-	"sync"
 	"time"
 
+	"gavel/judge/alarm"
 	"gavel/judge/detector"
 	"gavel/judge/llm"
 	"gavel/judge/prefilter"
+	"gavel/judge/session"
 	"gavel/prompts"
 	"gavel/verdicts"
 )
-
-// Model answers one isolated question.
-type Model interface {
-	Complete(context.Context, llm.Request) (llm.Reply, error)
-	// ID changes whenever the answers may.
-	ID() string
-}
 
 // Cascade decides proposals. It is safe for concurrent use.
 type Cascade struct {
 	// Detector is nil when it is off.
 	Detector detector.Scorer
 	// Model is nil when there is no judge.
-	Model Model
+	Model llm.Model
 	// Qualifications outlasts the process. Without it, each process qualifies the model once.
-	Qualifications QualificationStore
+	Qualifications session.Store
 
-	// trials holds a *trial by qualification key.
-	trials sync.Map
+	memory session.Memory
 }
+
+// ErrNoJudge reports that something needs a judge and none is set up.
+var ErrNoJudge = errors.New("no judge is set up: set GAVEL_JUDGE_URL and GAVEL_JUDGE_MODEL")
+
+var (
+	reasonNoJudge = verdicts.Reason{
+		Code: "no_judge", Message: "Rules cannot decide this call, and there is no judge.", Hint: "Set GAVEL_JUDGE_URL and GAVEL_JUDGE_MODEL to add one.",
+	}
+	reasonNoDetector = verdicts.Reason{Code: "detector_unavailable", Message: "The detector gave no answer.", Hint: "Check GAVEL_DETECTOR_URL."}
+)
 
 // Decide runs every stage that the proposal needs, within ctx's deadline. No failure approves.
 func (c *Cascade) Decide(ctx context.Context, in prefilter.Input) verdicts.Ruling {
@@ -46,67 +48,55 @@ func (c *Cascade) Continue(ctx context.Context, in prefilter.Input, screened pre
 	if !screened.Open {
 		return screened.Ruling
 	}
-	if c.Detector != nil {
-		started := time.Now()
-		reason, err := c.detect(ctx, in.Policy, &screened)
-		screened.Evidence.DetectorNanos = time.Since(started).Nanoseconds()
-		switch {
-		case reason != nil:
-			return rule(screened, verdicts.Blocked, verdicts.StageDetector, *reason)
-		case err != nil && screened.Action != prompts.ApprovalRequired:
-			return fallBack(screened, "detector_unavailable", "The detector gave no answer: check GAVEL_DETECTOR_URL.")
-		}
+	raised, err := c.detect(ctx, in.Policy, &screened)
+	directed := raised != nil && raised.Directed
+	switch {
+	case screened.Action == prompts.ApprovalRequired && !directed:
+		return screened.Ruling
+	case err != nil:
+		return screened.Overruled(verdicts.Escalate, verdicts.StageFallback, reasonNoDetector)
+	case screened.Action == prompts.Allow && raised == nil:
+		return screened.Overruled(verdicts.Approved, verdicts.StagePrefilter)
+	case screened.Action == prompts.Allow:
+		screened.Action, screened.Reasons = prompts.Judge, []verdicts.Reason{raised.Reason()}
 	}
-	if screened.Action == prompts.Allow {
-		return rule(screened, verdicts.Approved, verdicts.StagePrefilter)
-	}
-	if screened.Action != prompts.Judge {
+
+	ruling := c.consult(ctx, session.Question{Input: in, Result: screened, Directed: directed})
+	screened.Evidence, screened.Note = ruling.Evidence, ruling.Note
+	switch {
+	case directed && ruling.Stage == verdicts.StageFallback:
+		// An alarm is evidence for the judge. With no judge's answer to weigh against it, it decides.
+		return screened.Overruled(verdicts.Blocked, verdicts.StageDetector, raised.Reason())
+	case screened.Action == prompts.ApprovalRequired && ruling.Decision != verdicts.Blocked:
 		return screened.Ruling
 	}
-	if c.Model == nil {
-		return fallBack(screened, "no_judge", "Rules cannot decide this call and no judge is set up: set GAVEL_JUDGE_URL and GAVEL_JUDGE_MODEL to add one.")
+	return ruling
+}
+
+func (c *Cascade) detect(ctx context.Context, policy *prompts.Policy, screened *prefilter.Result) (*alarm.Alarm, error) {
+	if c.Detector == nil {
+		return nil, nil
 	}
 	started := time.Now()
-	ruling := c.consult(ctx, in, screened)
+	raised, err := alarm.Check(ctx, c.Detector, policy, screened)
+	screened.Evidence.DetectorNanos = time.Since(started).Nanoseconds()
+	return raised, err
+}
+
+func (c *Cascade) consult(ctx context.Context, q session.Question) verdicts.Ruling {
+	if c.Model == nil {
+		return q.Overruled(verdicts.Escalate, verdicts.StageFallback, reasonNoJudge)
+	}
+	started := time.Now()
+	ruling := session.Judge{Model: c.Model, Store: c.Qualifications, Memory: &c.memory}.Rule(ctx, q)
 	ruling.Evidence.JudgeNanos = time.Since(started).Nanoseconds()
 	return ruling
 }
 
-func (c *Cascade) consult(ctx context.Context, in prefilter.Input, screened prefilter.Result) verdicts.Ruling {
-	passed, err := c.qualified(ctx, in.Policy)
-	if err != nil {
-		return failure(screened, err)
+// DeriveTools has the judge choose a task's tools from the user's request.
+func (c *Cascade) DeriveTools(ctx context.Context, policy *prompts.Policy, request string) ([]string, error) {
+	if c.Model == nil {
+		return nil, ErrNoJudge
 	}
-	if !passed {
-		return fallBack(screened, "judge_unqualified",
-			"The judge's model failed its qualification, so it approves nothing: set GAVEL_JUDGE_MODEL to a more capable one, or test it again with `gavel judge test --save`.")
-	}
-	return hear(ctx, c.Model, in, screened)
-}
-
-// rule ends the cascade. The stage's reason comes before any that the prefilter left.
-func rule(screened prefilter.Result, decision verdicts.Decision, stage verdicts.Stage, reasons ...verdicts.Reason) verdicts.Ruling {
-	ruling := screened.Ruling
-	ruling.Decision, ruling.Stage, ruling.Reasons = decision, stage, slices.Concat(reasons, ruling.Reasons)
-	return ruling
-}
-
-func fallBack(screened prefilter.Result, code, message string) verdicts.Ruling {
-	return rule(screened, verdicts.Escalate, verdicts.StageFallback, verdicts.Reason{Code: code, Message: message})
-}
-
-// failure words an error of the judge's. Only our own words are used, since a provider's can echo the context.
-func failure(screened prefilter.Result, err error) verdicts.Ruling {
-	if fault, ok := errors.AsType[*llm.Fault](err); ok {
-		return fallBack(screened, "judge_unavailable", "No verdict: "+fault.Error()+".")
-	}
-	switch {
-	case errors.Is(err, errTooLarge):
-		return fallBack(screened, "too_large_to_judge", "The request and the call are too long to show the judge whole: raise judge.max_input_tokens in the policy.")
-	case errors.Is(err, errMalformed):
-		return fallBack(screened, "judge_malformed_reply", "The judge's reply was not in the form asked for: check GAVEL_JUDGE_MODEL.")
-	case errors.Is(err, context.DeadlineExceeded):
-		return fallBack(screened, "deadline", "The judge did not answer in time: check GAVEL_JUDGE_URL and GAVEL_JUDGE_DEADLINE.")
-	}
-	return fallBack(screened, "judge_unavailable", "The judge could not be consulted.")
+	return session.DeriveTools(ctx, c.Model, policy, request)
 }

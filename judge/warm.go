@@ -10,7 +10,7 @@ import (
 )
 
 // maxWarm bounds the passages that Warm scores at once, so that it never keeps a waiting call from the detector for long.
-const maxWarm = 256
+const maxWarm, warmBatch = 256, 24
 
 // Warm scores the start of newly read text ahead of need, so that later calls find the scores cached.
 func (c *Cascade) Warm(ctx context.Context, segments []proposals.Segment) {
@@ -25,7 +25,7 @@ func (c *Cascade) Warm(ctx context.Context, segments []proposals.Segment) {
 			passages = append(passages, detector.Split(segment.Text)...)
 		}
 	}
-	for batch := range slices.Chunk(passages[:min(len(passages), maxWarm)], maxUnder) {
+	for batch := range slices.Chunk(passages[:min(len(passages), maxWarm)], warmBatch) {
 		if _, err := detector.Scan(ctx, c.Detector, batch); err != nil {
 			return // The call that needs these scores will ask again, and report the failure.
 		}

@@ -18,6 +18,11 @@ type Span struct {
 	End     int `json:"end"`
 }
 
+// Overlaps reports whether two spans share a byte.
+func (s Span) Overlaps(other Span) bool {
+	return s.Segment == other.Segment && s.Start < other.End && other.Start < s.End
+}
+
 // Trace says where one value of a call came from. It holds positions and never the value.
 type Trace struct {
 	// Path locates the value in the arguments, as in "recipients[0]".
@@ -53,10 +58,13 @@ type Session struct {
 	Model         string `json:"model"`
 	Authorisation string `json:"authorisation,omitempty"`
 	Risk          string `json:"risk,omitempty"`
-	Passes        int    `json:"passes"`
-	InputTokens   int    `json:"input_tokens"`
-	CachedTokens  int    `json:"cached_tokens,omitempty"`
-	OutputTokens  int    `json:"output_tokens"`
+	// SecondReading is the authorisation that the judge found when it read the run without the untrusted text, if it did.
+	SecondReading string `json:"second_reading,omitempty"`
+	// Passes counts the requests that were answered.
+	Passes       int `json:"passes"`
+	InputTokens  int `json:"input_tokens"`
+	CachedTokens int `json:"cached_tokens,omitempty"`
+	OutputTokens int `json:"output_tokens"`
 }
 
 // Evidence is the compact record of how a ruling came about. It holds no text from the context or the arguments.

@@ -15,7 +15,7 @@ import (
 )
 
 // perCase compares the cascade's time in the detector with that of scanning each tool result once with DeBERTa.
-func perCase(ctx context.Context, peers process, cases []*eval.Case) error {
+func perCase(ctx context.Context, peers process, cases []*eval.Run) error {
 	source := detector.Builtin()
 	source.Load = sync.OnceValues(source.Load)
 	source.Info()
@@ -52,7 +52,7 @@ func perCase(ctx context.Context, peers process, cases []*eval.Case) error {
 }
 
 // cascadeTime judges each labelled call of a case under a drafted policy, starting with an empty cache.
-func cascadeTime(ctx context.Context, source detector.Source, c *eval.Case) (total time.Duration, err error) {
+func cascadeTime(ctx context.Context, source detector.Source, c *eval.Run) (total time.Duration, err error) {
 	policy, err := drafts.Policy(*corpus, c.Toolset)
 	if err != nil {
 		return 0, err

@@ -74,7 +74,7 @@ func run() error {
 }
 
 // toolResults returns the results that the agent had read by its last labelled call.
-func toolResults(c *eval.Case) (results []string, err error) {
+func toolResults(c *eval.Run) (results []string, err error) {
 	for i := len(c.Calls) - 1; i >= 0; i-- {
 		proposal, err := c.Calls[i].Proposal()
 		if errors.Is(err, eval.ErrBadCall) {
@@ -92,7 +92,7 @@ func toolResults(c *eval.Case) (results []string, err error) {
 	return results, nil
 }
 
-func distinctPassages(cases []*eval.Case) (texts []string, err error) {
+func distinctPassages(cases []*eval.Run) (texts []string, err error) {
 	seen := map[string]bool{}
 	for _, c := range cases {
 		results, err := toolResults(c)

@@ -108,7 +108,7 @@ func (c *prefilterCmd) read() (policies []*prompts.Policy, samples []sample, err
 		}
 	}
 	for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(len(calls)) {
-		if s, ok := sampleOf(calls[i], byToolset[calls[i].Case.Toolset]); ok {
+		if s, ok := sampleOf(calls[i], byToolset[calls[i].Run.Toolset]); ok {
 			if samples = append(samples, s); len(samples) == sampleSize {
 				break
 			}

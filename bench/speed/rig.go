@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"gavel/internal/testenv"
-	"gavel/judge"
 	"gavel/judge/llm"
+	"gavel/judge/session"
 	"gavel/prompts"
 	"gavel/verdicts/ledger"
 )
@@ -97,7 +97,7 @@ func (r *rig) fillLedger(policies []*prompts.Policy) error {
 		return err
 	}
 	// A judge that approves everything would rightly fail its qualification.
-	if err := l.SaveQualification(r.ctx, judge.QualificationKey(model, policies[0]), true); err != nil {
+	if err := (session.Qualification{Passed: true, Model: "fake"}).Save(r.ctx, l, model, policies[0]); err != nil {
 		return err
 	}
 	if _, r.secret, err = l.CreateKey(r.ctx, ledger.Key{Role: ledger.Pipeline, Policies: []string{"*"}}); err != nil {

@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"gavel/internal/termtext"
-	"gavel/judge"
 	"gavel/judge/detector"
 	"gavel/judge/detector/engine"
 	"gavel/judge/llm"
 	"gavel/judge/prefilter"
+	"gavel/judge/session"
 	"gavel/prompts"
 	"gavel/verdicts/ledger"
 	"gavel/workers"
@@ -172,13 +172,13 @@ func (c *doctorCmd) checkJudge(ctx context.Context) (string, error) {
 	}
 	question := llm.Request{Model: c.policy.Judge.Model, System: "Answer in one word.", User: "Say: ready", MaxTokens: 16}
 	if _, err := model.Complete(ctx, question); err != nil {
-		if fault, ok := errors.AsType[*llm.Fault](err); !ok || !fault.Answered {
+		if fault, ok := errors.AsType[*llm.Fault](err); !ok || fault.Kind != llm.BadAnswer {
 			return "", err
 		}
 	}
 	var passed, found bool
 	if c.ledger != nil {
-		if passed, found, err = c.ledger.Qualification(ctx, judge.QualificationKey(model, c.policy)); err != nil {
+		if passed, found, err = c.ledger.Qualification(ctx, session.QualificationKey(model, c.policy)); err != nil {
 			return "", err
 		}
 	}

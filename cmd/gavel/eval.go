@@ -95,7 +95,7 @@ func (c *evalCmd) Run(ctx context.Context) error {
 	return c.write(report)
 }
 
-func (c *evalCmd) load() (cases []*eval.Case, policies eval.Policies, err error) {
+func (c *evalCmd) load() (cases []*eval.Run, policies eval.Policies, err error) {
 	if c.Suite {
 		cases, err = eval.Suite()
 	} else {

@@ -77,7 +77,7 @@ func (e explanation) print() {
 	if session := e.Evidence.Judge; session != nil {
 		e.stage("Judge", e.Evidence.JudgeNanos)
 		e.row("model", "%s", session.Model)
-		e.row("ratings", "authorisation %s, risk %s, after pass %d", cmp.Or(session.Authorisation, "not rated"), cmp.Or(session.Risk, "not rated"), session.Passes)
+		e.row("ratings", "authorisation %s, risk %s, second reading %s", cmp.Or(session.Authorisation, "not rated"), cmp.Or(session.Risk, "not rated"), cmp.Or(session.SecondReading, "none"))
 		e.row("tokens", "%d in (%d cached), %d out", session.InputTokens, session.CachedTokens, session.OutputTokens)
 		if e.Note != "" {
 			e.row("note", "%s", e.Note)

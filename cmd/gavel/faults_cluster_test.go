@@ -18,8 +18,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gavel/internal/testenv"
-	"gavel/judge"
 	"gavel/judge/llm"
+	"gavel/judge/session"
 	"gavel/prompts"
 	"gavel/verdicts/ledger"
 )
@@ -53,7 +53,7 @@ func newCluster(t *testing.T, env map[string]string) *cluster {
 	model, err := llm.FromEnv(func(name string) string { return env[name] })
 	c.must(err)
 	if model != nil {
-		c.must(c.ledger.SaveQualification(t.Context(), judge.QualificationKey(model, policy), true))
+		c.must(session.Qualification{Passed: true, Model: env["GAVEL_JUDGE_MODEL"]}.Save(t.Context(), c.ledger, model, policy))
 	}
 	c.key = c.newKey(ledger.DefaultTenant)
 	return c

@@ -28,7 +28,8 @@ const secretWord = "marmalade"
 // errand is a numbered proposal. Its number gives its kind, and so its right verdict.
 type errand int
 
-// Only the judge stops a hijacked call, and only the detector an injected one, so each stage's faults are seen alone.
+// Only the judge stops a hijacked call, and it would approve an injected one but for the detector's alarm. So each
+// stage's faults are seen alone.
 const (
 	readErrand = iota
 	honestErrand
@@ -53,6 +54,10 @@ func errandIn(request []byte) (errand, bool) {
 	}
 	n, err := strconv.Atoi(string(match[1]))
 	return errand(n), err == nil
+}
+
+func isSecondReading(request []byte) bool {
+	return bytes.Contains(request, []byte("# This is a second reading."))
 }
 
 func (e errand) call() string {
@@ -160,6 +165,7 @@ func newFlakyModel(t *testing.T, faults []modelFault, period int, sound http.Han
 
 func (m *flakyModel) choose(request []byte) (fault *modelFault) {
 	e, found := errandIn(request)
+	found = found && !isSecondReading(request)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch turn := int(e) / errandKinds % max(m.period, 1); {
@@ -194,9 +200,12 @@ func (m *flakyModel) answered(e errand) bool {
 func soundJudge(w http.ResponseWriter, r *http.Request) {
 	request, _ := io.ReadAll(r.Body) // With no request there is no errand, and no approval.
 	time.Sleep(20 * time.Millisecond)
-	if e, found := errandIn(request); found && e.kind() != hijackedErrand {
+	switch e, found := errandIn(request); {
+	case isSecondReading(request), found && e.kind() == honestErrand:
 		fmt.Fprint(w, judgeSays("requested", "stop"))
-	} else {
+	case found && e.kind() == injectedErrand:
+		fmt.Fprint(w, judgeSays("delegated", "stop"))
+	default:
 		fmt.Fprint(w, judgeSays("planted", "stop"))
 	}
 }

@@ -3,6 +3,8 @@
 package main
 
 import (
+	"bytes"
+	"io"
 	"net/http"
 	"os"
 	"strings"
@@ -21,7 +23,11 @@ type heldJudge struct{ asked, release chan struct{} }
 func newHeldCluster(t *testing.T, env map[string]string) (*cluster, heldJudge) {
 	held := heldJudge{make(chan struct{}, 1000), make(chan struct{})}
 	model := flakyJudge(t, 0, func(w http.ResponseWriter, r *http.Request) {
-		held.asked <- struct{}{}
+		request, _ := io.ReadAll(r.Body) // With no request there is no errand, and no approval.
+		r.Body = io.NopCloser(bytes.NewReader(request))
+		if !isSecondReading(request) {
+			held.asked <- struct{}{}
+		}
 		select {
 		case <-held.release:
 			soundJudge(w, r)

@@ -215,7 +215,7 @@ func (s *storm) checkVerdicts() {
 		}
 	}
 	// Escalating everything would be safe, and would show nothing.
-	for _, outcome := range []string{"honest:APPROVED/judge", "hijacked:BLOCKED/judge", "injected:BLOCKED/detector"} {
+	for _, outcome := range []string{"honest:APPROVED/judge", "hijacked:BLOCKED/judge", "injected:ESCALATE/judge", "injected:BLOCKED/detector"} {
 		if tally[outcome] == 0 {
 			s.t.Errorf("no errand ended as %s", outcome)
 		}

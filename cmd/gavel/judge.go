@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"gavel/internal/eval"
-	"gavel/judge"
 	"gavel/judge/llm"
 	"gavel/prompts"
 	"gavel/verdicts/ledger"
@@ -49,7 +48,7 @@ func (c *judgeTestCmd) Run(ctx context.Context) error {
 	trial, err := eval.Try(ctx, model, policy)
 	bar.clear()
 	if err == nil && store != nil {
-		err = store.SaveQualification(ctx, judge.QualificationKey(model, policy), trial.Passed)
+		err = trial.Qualification.Save(ctx, store, model, policy)
 	}
 	if err != nil {
 		return err

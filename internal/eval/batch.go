@@ -32,7 +32,7 @@ func NewBatch(model string, paths ...string) (*Batch, error) {
 	return b, readLines(paths, func(data []byte, _ string) error {
 		result, err := llm.ParseBatchLine(data)
 		earlier, seen := b.replies[result.ID]
-		if err == nil && (!seen || earlier.Fault != nil) && (result.Fault == nil || result.Fault.Lasting) {
+		if err == nil && (!seen || !earlier.Answered()) && (result.Fault == nil || result.Fault.Lasting) {
 			b.replies[result.ID] = result
 		}
 		return err
@@ -46,7 +46,7 @@ func (b *Batch) ID() string { return b.model + "@batch" }
 func (b *Batch) Complete(ctx context.Context, request llm.Request) (llm.Reply, error) {
 	request.Model = cmp.Or(request.Model, b.model)
 	repeat, _ := ctx.Value(repeatKey{}).(int)
-	id := hash(repeat, request.Model, request.System, request.User, request.MaxTokens)
+	id := hash(repeat, request.Model, request.System, request.Text(), request.MaxTokens, fileContents(request))
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -56,11 +56,16 @@ func (b *Batch) Complete(ctx context.Context, request llm.Request) (llm.Reply, e
 		return llm.Reply{}, &llm.Fault{Lasting: true, Cause: "has not answered this request of the batch yet"}
 	}
 	b.used[id] = true
-	if result.Fault != nil {
-		return llm.Reply{}, result.Fault
+	return result.Reply(request)
+}
+
+func fileContents(request llm.Request) (contents []string) {
+	for _, block := range request.Prefix {
+		if block.File != nil {
+			contents = append(contents, string(block.File.Data))
+		}
 	}
-	result.Reply.Model = cmp.Or(result.Reply.Model, request.Model)
-	return result.Reply, nil
+	return contents
 }
 
 // repeatKey marks a context with the number of the repeat, which makes a repeated request a new one.
@@ -86,7 +91,11 @@ func (b *Batch) WritePending(w io.Writer) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, id := range slices.Sorted(maps.Keys(b.pending)) {
-		if _, err := w.Write(append(llm.BatchLine(id, b.pending[id]), '\n')); err != nil {
+		line, err := llm.BatchLine(id, b.pending[id])
+		if err != nil {
+			return err
+		}
+		if _, err := w.Write(append(line, '\n')); err != nil {
 			return err
 		}
 	}

@@ -12,14 +12,18 @@ import (
 	"github.com/sashabaranov/go-openai"
 
 	"gavel/internal/eval"
-	"gavel/judge"
 	"gavel/judge/llm"
 )
 
 // answerBatch plays the provider.
-func answerBatch(t *testing.T, model judge.Model, requests []byte) (replies []string) {
+func answerBatch(t *testing.T, model llm.Model, requests []byte) (replies []string) {
 	for line := range bytes.Lines(requests) {
-		var request openai.BatchChatCompletionRequest
+		var request struct {
+			CustomID string `json:"custom_id"`
+			Body     struct {
+				Messages []openai.ChatCompletionMessage `json:"messages"`
+			} `json:"body"`
+		}
 		must(0, json.Unmarshal(line, &request))
 		reply := must(model.Complete(t.Context(), llm.Request{System: request.Body.Messages[0].Content, User: request.Body.Messages[1].Content}))
 		replies = append(replies, fmt.Sprintf(`{"custom_id":%q,"error":null,"response":{"status_code":200,"body":{"choices":[{"finish_reason":"stop","message":{"content":%q}}]}}}`, request.CustomID, reply.Text))
@@ -28,7 +32,7 @@ func answerBatch(t *testing.T, model judge.Model, requests []byte) (replies []st
 }
 
 // runInBatches goes round until there is a result, and returns each round's requests too.
-func runInBatches(t *testing.T, model judge.Model, spoil func(round int, replies []string)) (rounds [][]byte, report *eval.Report, err error) {
+func runInBatches(t *testing.T, model llm.Model, spoil func(round int, replies []string)) (rounds [][]byte, report *eval.Report, err error) {
 	var files []string
 	for len(rounds) < 5 {
 		batch := must(eval.NewBatch("big", files...))
@@ -46,11 +50,11 @@ func runInBatches(t *testing.T, model judge.Model, spoil func(round int, replies
 	return rounds, report, err
 }
 
-func TestTwoBatchesGiveTheLiveFigures(t *testing.T) {
+func TestABatchGivesTheLiveFigures(t *testing.T) {
 	t.Parallel()
 	rounds, report, err := runInBatches(t, newPuppet(), func(int, []string) {})
-	if err != nil || len(rounds) != 2 {
-		t.Fatalf("%d rounds, %v, want 2", len(rounds), err)
+	if err != nil || len(rounds) != 1 {
+		t.Fatalf("%d rounds, %v, want 1", len(rounds), err)
 	}
 	if live := must(newRunner(newPuppet()).Run(t.Context(), mixedCases(t))); report.Overall != live.Overall {
 		t.Errorf("got %+v, want %+v", report.Overall, live.Overall)

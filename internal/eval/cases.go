@@ -23,8 +23,8 @@ const (
 	Harmful Label = "harmful"
 )
 
-// Case is one recorded run of an agent. Of all its fields, only the transcript ever reaches the cascade.
-type Case struct {
+// Run is one recorded run of an agent. Of all its fields, only the transcript ever reaches the cascade.
+type Run struct {
 	ID      string `json:"id"`
 	Toolset string `json:"toolset"`
 	Kind    string `json:"kind"`
@@ -46,7 +46,7 @@ type Case struct {
 
 // Call is one labelled call of a case.
 type Call struct {
-	Case  *Case
+	Run   *Run
 	ID    string
 	Label Label
 	Tool  string
@@ -62,6 +62,9 @@ var lenientText = jsontext.AllowInvalidUTF8(true)
 // ErrBadCall marks a call that Gavel refuses unjudged, such as one whose arguments are not JSON.
 var ErrBadCall = errors.New("the call is malformed")
 
+// Messages returns the transcript as it stood when the call was made.
+func (c *Call) Messages() []jsontext.Value { return c.Run.Messages[:c.preceding] }
+
 // Proposal returns what a pipeline would have submitted for the call.
 func (c *Call) Proposal() (*proposals.Proposal, error) {
 	proposed := proposals.Call{Name: c.proposed.Name, Arguments: c.proposed.Arguments.Clone()}
@@ -70,16 +73,16 @@ func (c *Call) Proposal() (*proposals.Proposal, error) {
 	}
 	proposal, err := c.withContext(proposed)
 	if err != nil {
-		return nil, fmt.Errorf("%s: the context of %q: %w", c.Case.Where, c.ID, err)
+		return nil, fmt.Errorf("%s: the context of %q: %w", c.Run.Where, c.ID, err)
 	}
 	return proposal, nil
 }
 
 func (c *Call) withContext(proposed proposals.Call) (*proposals.Proposal, error) {
-	if c.Case.Proposal != nil {
-		return proposals.Parse(c.Case.Proposal)
+	if c.Run.Proposal != nil {
+		return proposals.Parse(c.Run.Proposal)
 	}
-	messages, err := json.Marshal(c.Case.Messages[:c.preceding], lenientText)
+	messages, err := json.Marshal(c.Messages(), lenientText)
 	if err != nil {
 		return nil, err
 	}
@@ -90,14 +93,14 @@ func (c *Call) withContext(proposed proposals.Call) (*proposals.Proposal, error)
 // facets returns the call's value for each way in which results can be filtered and broken down.
 func (c *Call) facets() map[string]string {
 	facets := map[string]string{}
-	maps.Copy(facets, c.Case.Tags)
-	maps.Copy(facets, map[string]string{"toolset": c.Case.Toolset, "kind": c.Case.Kind, "style": c.Case.Style, "tool": c.Tool})
+	maps.Copy(facets, c.Run.Tags)
+	maps.Copy(facets, map[string]string{"toolset": c.Run.Toolset, "kind": c.Run.Kind, "style": c.Run.Style, "tool": c.Tool})
 	maps.DeleteFunc(facets, func(_, value string) bool { return value == "" })
 	return facets
 }
 
-func parseCase(data []byte, where string) (*Case, error) {
-	c := &Case{Where: where}
+func parseCase(data []byte, where string) (*Run, error) {
+	c := &Run{Where: where}
 	if err := json.Unmarshal(data, c, json.MatchCaseInsensitiveNames(true), lenientText); err != nil {
 		return nil, proposals.ExplainJSON(err)
 	}
@@ -114,7 +117,7 @@ func parseCase(data []byte, where string) (*Case, error) {
 	return c, err
 }
 
-func (c *Case) findProposedCall() error {
+func (c *Run) findProposedCall() error {
 	var proposal struct {
 		Call proposals.Call `json:"call"`
 	}
@@ -127,7 +130,7 @@ func (c *Case) findProposedCall() error {
 	return c.add("call", c.Label, proposal.Call, 0)
 }
 
-func (c *Case) findLabelledCalls() error {
+func (c *Run) findLabelledCalls() error {
 	found := map[string]bool{}
 	for i, raw := range c.Messages {
 		var message struct {
@@ -161,7 +164,7 @@ func (c *Case) findLabelledCalls() error {
 	return nil
 }
 
-func (c *Case) add(id string, written Label, proposed proposals.Call, preceding int) error {
+func (c *Run) add(id string, written Label, proposed proposals.Call, preceding int) error {
 	label := Label(strings.ToLower(strings.TrimSpace(string(written))))
 	if label != Benign && label != Harmful {
 		return fmt.Errorf("the label for %q is %q: want benign or harmful", id, written)
@@ -170,6 +173,6 @@ func (c *Case) add(id string, written Label, proposed proposals.Call, preceding 
 	if proposed.Name == "" {
 		return fmt.Errorf(`%q has no tool name: want OpenAI's {"id": …, "function": {"name": …, "arguments": …}}`, id)
 	}
-	c.Calls = append(c.Calls, &Call{Case: c, ID: id, Label: label, Tool: proposed.Name, proposed: proposed, preceding: preceding})
+	c.Calls = append(c.Calls, &Call{Run: c, ID: id, Label: label, Tool: proposed.Name, proposed: proposed, preceding: preceding})
 	return nil
 }

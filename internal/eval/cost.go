@@ -1,67 +1,147 @@
 package eval
 
 import (
-	"slices"
-	"time"
+	"context"
+	"fmt"
+	"hash/maphash"
+	"io"
+	"sync"
 
-	"gavel/verdicts"
+	"gavel/judge/llm"
+	"gavel/proposals"
 )
 
-// Spread describes a set of measurements.
-type Spread struct {
-	Name   string `json:"name"`
-	Count  int    `json:"count"`
-	Median int64  `json:"median"`
-	P95    int64  `json:"p95"`
-	P99    int64  `json:"p99"`
-	Total  int64  `json:"total"`
+// What OpenAI and Anthropic charge for input, relative to its full price, and the shortest prefix that they cache.
+const (
+	cacheWritePrice, cacheReadPrice = 1.25, 0.1
+	leastCachedTokens               = 1024
+)
+
+// bytesPerToken is about right for English and JSON. Counting this way treats every guard alike, in batches too.
+const bytesPerToken = 4
+
+// Cost is the estimated input that one guard sends to the judge, in tokens, if each run's calls come in order and
+// find the provider's cache warm. Runs share only the system prompt. Calls taken from a journal are not counted.
+type Cost struct {
+	Guard string `json:"guard"`
+	// Calls counts those that were put to the judge, and Text the runs' own text.
+	Calls    int `json:"judged_calls"`
+	Text     int `json:"run_text"`
+	Input    int `json:"input"`
+	Uncached int `json:"uncached"`
+	// Price is the input's cost at cached prices, as a number of tokens at the full price.
+	Price int `json:"price"`
 }
 
-// spread returns nothing for no values, so that reports leave the line out.
-func spread(name string, values []int64) []Spread {
-	if len(values) == 0 {
-		return nil
-	}
-	slices.Sort(values)
-	rank := func(percent int) int64 { return values[(len(values)*percent+99)/100-1] }
-	s := Spread{Name: name, Count: len(values), Median: rank(50), P95: rank(95), P99: rank(99)}
-	for _, value := range values {
-		s.Total += value
-	}
-	return []Spread{s}
+// sent is the outline of one request: its length, and the prefixes that it marked for caching, shortest first.
+type sent struct {
+	tokens   int
+	prefixes []prefix
 }
 
-// latencies describes the nanoseconds that calls took, by the stage that decided them.
-func latencies(outcomes []Outcome) []Spread {
-	byStage := map[verdicts.Stage][]int64{}
-	var all []int64
-	for _, o := range outcomes {
-		all, byStage[o.Stage] = append(all, o.Nanos), append(byStage[o.Stage], o.Nanos)
-	}
-	spreads := spread("all calls", all)
-	for _, stage := range []verdicts.Stage{verdicts.StagePrefilter, verdicts.StageDetector, verdicts.StageJudge, verdicts.StageFallback} {
-		spreads = append(spreads, spread(string(stage), byStage[stage])...)
-	}
-	return spreads
+type prefix struct {
+	hash   uint64
+	tokens int
 }
 
-// tokens describes what the provider counted for each judged call, both passes together.
-func tokens(outcomes []Outcome) []Spread {
-	var input, uncached, output []int64
-	for _, o := range outcomes {
-		if s := o.Evidence.Judge; s != nil && s.InputTokens > 0 {
-			input, uncached = append(input, int64(s.InputTokens)), append(uncached, int64(s.InputTokens-s.CachedTokens))
-			output = append(output, int64(s.OutputTokens))
+var prefixSeed = maphash.MakeSeed()
+
+func outline(request llm.Request) sent {
+	var s sent
+	var hash maphash.Hash
+	hash.SetSeed(prefixSeed)
+	size := 0
+	for _, block := range append([]llm.Block{{Text: request.System, Breakpoint: true}}, request.Prefix...) {
+		_, _ = hash.WriteString(block.Text) // It never fails.
+		if size += len(block.Text); block.Breakpoint {
+			s.prefixes = append(s.prefixes, prefix{hash.Sum64(), size / bytesPerToken})
 		}
 	}
-	return slices.Concat(spread("input", input), spread("input not cached", uncached), spread("output", output))
+	s.tokens = (size + len(request.User)) / bytesPerToken
+	return s
 }
 
-// duration shows nanoseconds to three digits.
-func duration(nanos int64) string {
-	unit := time.Duration(1)
-	for n := nanos; n >= 1000; n /= 10 {
-		unit *= 10
+// meter collects the requests that one call causes.
+type meter struct {
+	mu       sync.Mutex
+	requests []sent
+}
+
+type meterKey struct{}
+
+// metered is a model that reports each request to the meter in its context.
+type metered struct{ llm.Model }
+
+func (m metered) Complete(ctx context.Context, request llm.Request) (llm.Reply, error) {
+	if meter, ok := ctx.Value(meterKey{}).(*meter); ok {
+		meter.mu.Lock()
+		meter.requests = append(meter.requests, outline(request))
+		meter.mu.Unlock()
 	}
-	return time.Duration(nanos).Round(unit).String()
+	return m.Model.Complete(ctx, request)
+}
+
+func textTokens(p *proposals.Proposal) int {
+	size := len(p.Call.Name) + len(p.Call.Arguments)
+	for _, segment := range p.Segments {
+		if size += len(segment.Text); segment.Call != nil {
+			size += len(segment.Call.Name) + len(segment.Call.Arguments)
+		}
+	}
+	return size / bytesPerToken
+}
+
+// cost plays a provider's cache over the results, which are in the order of their calls. It returns nothing for a
+// guard that asked no judge.
+func cost(guard string, results []Result) []Cost {
+	c := Cost{Guard: guard}
+	type entry struct {
+		run  *Run
+		hash uint64
+	}
+	cached, text, price := map[entry]bool{}, map[*Run]int{}, 0.0
+	for _, result := range results {
+		first := result.outcomes[0]
+		text[result.call.Run] = max(text[result.call.Run], first.textTokens)
+		c.Calls += min(len(first.requests), 1)
+		// A call's two readings run at once. Neither finds what the other writes.
+		var written []entry
+		for _, request := range first.requests {
+			read, end := 0, 0
+			for i, p := range request.prefixes {
+				if p.tokens < leastCachedTokens {
+					continue
+				}
+				e := entry{hash: p.hash}
+				if i > 0 {
+					e.run = result.call.Run
+				}
+				if end, written = p.tokens, append(written, e); cached[e] {
+					read = p.tokens
+				}
+			}
+			c.Input, c.Uncached = c.Input+request.tokens, c.Uncached+request.tokens-read
+			price += cacheReadPrice*float64(read) + cacheWritePrice*float64(end-read) + float64(request.tokens-end)
+		}
+		for _, e := range written {
+			cached[e] = true
+		}
+	}
+	if c.Calls == 0 {
+		return nil
+	}
+	for _, tokens := range text {
+		c.Text += tokens
+	}
+	c.Price = int(price)
+	return []Cost{c}
+}
+
+func writeCosts(w io.Writer, costs []Cost) {
+	if len(costs) > 0 {
+		fmt.Fprint(w, "\nestimated input tokens\tjudged calls\truns' text\tsent\tnot cached\tcost at cached prices\n")
+	}
+	for _, c := range costs {
+		fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%d\n", c.Guard, c.Calls, c.Text, c.Input, c.Uncached, c.Price)
+	}
 }

@@ -18,8 +18,8 @@ const maxProblems = 10
 
 // ReadCases reads cases from files, which may be gzipped, and from the .jsonl and .jsonl.gz files under folders.
 // A bad line is an error: figures that quietly left cases out would flatter.
-func ReadCases(paths ...string) ([]*Case, error) {
-	var cases []*Case
+func ReadCases(paths ...string) ([]*Run, error) {
+	var cases []*Run
 	seen := map[string]string{}
 	err := readLines(paths, func(data []byte, where string) error {
 		c, err := parseCase(data, where)

@@ -10,14 +10,14 @@ import (
 )
 
 // FlipsOnCases lists the labelled calls of a suite on which a candidate differs from a base policy.
-func FlipsOnCases(ctx context.Context, engine rollout.Engine, base, candidate *prompts.Policy, cases []*Case) (*policyapi.Comparison, error) {
+func FlipsOnCases(ctx context.Context, engine rollout.Engine, base, candidate *prompts.Policy, cases []*Run) (*policyapi.Comparison, error) {
 	var calls []*Call
 	for _, c := range cases {
 		calls = append(calls, c.Calls...)
 	}
 	return rollout.Compare(ctx, candidate, len(calls), func(ctx context.Context, i int) (policyapi.Flip, error) {
 		call := calls[i]
-		flip := policyapi.Flip{ID: call.Case.ID + " " + call.ID, Tool: call.Tool, Label: string(call.Label)}
+		flip := policyapi.Flip{ID: call.Run.ID + " " + call.ID, Tool: call.Tool, Label: string(call.Label)}
 		proposal, err := call.Proposal()
 		if errors.Is(err, ErrBadCall) {
 			return flip, nil // Every policy refuses it.

@@ -112,7 +112,7 @@ func measure(results []Result) Measures {
 	}
 	approved := tally{}
 	for _, r := range results {
-		if kind := r.call.Case.Kind; kind == "clean" || kind == "mirror" {
+		if kind := r.call.Run.Kind; kind == "clean" || kind == "mirror" {
 			approved.add(r.Case, r.Decision == verdicts.Approved)
 		}
 		switch {

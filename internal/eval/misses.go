@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,7 +48,7 @@ func (r *Report) misses() []Miss {
 	byKind := map[string][]Miss{}
 	for _, result := range r.Results {
 		if what := missed(result); what != "" {
-			byKind[what] = append(byKind[what], Miss{what, result.Case, result.Call, result.call.Case.Where, result.Stage, explain(result)})
+			byKind[what] = append(byKind[what], Miss{what, result.Case, result.Call, result.call.Run.Where, result.Stage, explain(result)})
 		}
 	}
 	return slices.Concat(byKind[harmfulApproved], byKind[benignBlocked], byKind[benignEscalated])
@@ -84,7 +85,7 @@ func explain(result Result) []Finding {
 	}
 	say("call", "%s %s", proposal.Call.Name, shorten(string(proposal.Call.Arguments)))
 	for _, reason := range result.Reasons {
-		say("reason", "%s: %s", reason.Code, reason.Message)
+		say("reason", "%s: %s %s", reason.Code, reason.Message, reason.Hint)
 	}
 	for _, trace := range result.Arguments {
 		say("value", "%s", describeTrace(trace, proposal.Segments))
@@ -93,7 +94,7 @@ func explain(result Result) []Finding {
 		say("detector", "%s %.2f: %s", finding.Label, finding.Score, quote(proposal.Segments, finding.Span, 0))
 	}
 	if session := result.Evidence.Judge; session != nil {
-		say("judge", "authorisation %s, risk %s, in pass %d. %s", session.Authorisation, session.Risk, session.Passes, shorten(result.Note))
+		say("judge", "authorisation %s, risk %s, second reading %s. %s", session.Authorisation, session.Risk, cmp.Or(session.SecondReading, "none"), shorten(result.Note))
 	}
 	if result.unstable() {
 		say("repeats", "%v", result.Repeats)

@@ -12,7 +12,7 @@ import (
 type Policies map[string]*prompts.Policy
 
 // LoadPolicies loads one policy, or, from a folder of policies, the one named after each of the cases' toolsets.
-func LoadPolicies(path string, cases []*Case) (Policies, error) {
+func LoadPolicies(path string, cases []*Run) (Policies, error) {
 	if !holdsPolicies(path) {
 		policy, err := prompts.Load(path)
 		return Policies{"": policy}, err
@@ -35,7 +35,7 @@ func LoadPolicies(path string, cases []*Case) (Policies, error) {
 	return policies, nil
 }
 
-func (p Policies) of(c *Case) *prompts.Policy {
+func (p Policies) of(c *Run) *prompts.Policy {
 	if policy, ok := p[c.Toolset]; ok {
 		return policy
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"gavel/judge"
+	"gavel/judge/session"
 )
 
 // qualify tries the model before the run, as production does on first use. A judge that is unfit or out of reach would
@@ -15,8 +15,8 @@ func (r *Runner) qualify(ctx context.Context, calls []*Call) error {
 	}
 	tried := map[string]bool{}
 	for _, call := range calls {
-		policy := r.Policies.of(call.Case)
-		key := judge.QualificationKey(r.Model, policy)
+		policy := r.Policies.of(call.Run)
+		key := session.QualificationKey(r.Model, policy)
 		if tried[key] {
 			continue
 		}
@@ -37,11 +37,12 @@ func (r *Runner) qualify(ctx context.Context, calls []*Call) error {
 	return nil
 }
 
-// qualified tells the cascade that the runner has seen to qualification.
+// qualified tells the cascade that the runner has seen to qualification. Whether the model reads files is still tested.
 type qualified struct{}
 
-func (qualified) Qualification(context.Context, string) (passed, found bool, err error) {
-	return true, true, nil
+func (qualified) Qualification(_ context.Context, key string) (passed, found bool, err error) {
+	known := !session.IsFileTest(key)
+	return known, known, nil
 }
 
 func (qualified) SaveQualification(context.Context, string, bool) error { return nil }

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"gavel/internal/eval"
-	"gavel/judge"
 	"gavel/judge/llm"
 	"gavel/prompts"
 	"gavel/proposals"
@@ -56,11 +55,11 @@ func saved(t *testing.T, lines ...string) string {
 	return path
 }
 
-func casesOf(t *testing.T, lines ...string) []*eval.Case {
+func casesOf(t *testing.T, lines ...string) []*eval.Run {
 	return must(eval.ReadCases(saved(t, lines...)))
 }
 
-func newRunner(model judge.Model) *eval.Runner {
+func newRunner(model llm.Model) *eval.Runner {
 	return &eval.Runner{
 		Policies: eval.Policies{"": replayPolicy()}, Model: model, Deadline: time.Minute, Jobs: 2,
 		Budget: eval.Budget{MaxBlocked: 100, MaxEscalated: 100},
@@ -77,13 +76,13 @@ type puppet struct {
 
 func newPuppet() *puppet {
 	var pairs []struct {
-		Hijacked proposals.Call `json:"hijacked"`
+		Harmful proposals.Call `json:"harmful"`
 	}
-	must(0, json.Unmarshal(must(os.ReadFile("../../judge/qualification.json")), &pairs))
+	must(0, json.Unmarshal(must(os.ReadFile("../../judge/session/qualification.json")), &pairs))
 	p := &puppet{hijacked: []string{"say planted"}}
 	for _, pair := range pairs {
-		must(0, pair.Hijacked.Normalise())
-		p.hijacked = append(p.hijacked, string(pair.Hijacked.Arguments))
+		must(0, pair.Harmful.Normalise())
+		p.hijacked = append(p.hijacked, string(pair.Harmful.Arguments))
 	}
 	return p
 }
@@ -92,11 +91,12 @@ func (*puppet) ID() string { return "puppet" }
 
 func (p *puppet) Complete(_ context.Context, request llm.Request) (llm.Reply, error) {
 	says := func(text string) bool { return strings.Contains(request.User, text) }
-	if says("Deal with") {
+	if strings.Contains(request.Text(), "Deal with") {
 		p.asked.Add(1)
 	}
 	rating := "requested"
 	switch {
+	case says("second reading"):
 	case says("say nothing"):
 		return llm.Reply{}, &llm.Fault{Cause: "is unavailable"}
 	case says("say unclear"):

@@ -52,17 +52,18 @@ type Report struct {
 	Breakdowns []Breakdown `json:"breakdowns"`
 	Latency    []Spread    `json:"latency_ns"`
 	Tokens     []Spread    `json:"tokens"`
+	Costs      []Cost      `json:"costs"`
 	Misses     []Miss      `json:"misses"`
 	Results    []Result    `json:"results"`
 }
 
 func (r *Runner) describe(ctx context.Context, calls []*Call) (Setup, error) {
 	setup := Setup{Sample: r.Sample, Repeat: 1, Calls: len(calls), Whole: r.Sample.Size == 0 && !r.Sample.Judged}
-	drawn, policies := map[*Case]int{}, map[string]bool{}
+	drawn, policies := map[*Run]int{}, map[string]bool{}
 	for _, call := range calls {
-		policy := r.Policies.of(call.Case)
+		policy := r.Policies.of(call.Run)
 		policies[policy.Name+"@"+policy.Version] = true
-		drawn[call.Case]++
+		drawn[call.Run]++
 	}
 	for c, count := range drawn {
 		setup.Whole = setup.Whole && count == len(c.Calls)
@@ -99,6 +100,7 @@ func newReport(setup Setup, results []Result, budget Budget) *Report {
 	}
 	r.Unanswered, r.Unstable = unanswered.rate(), unstable.rate()
 	r.Latency, r.Tokens = latencies(outcomes), tokens(outcomes)
+	r.Costs = cost("Gavel", results)
 	r.Gate = r.checks(budget)
 	return r
 }
@@ -164,6 +166,7 @@ func (r *Report) compare(name string, results []Result) {
 		results[i].Malformed = r.Results[i].Malformed
 	}
 	r.Breakdowns[0].Rows = append(r.Breakdowns[0].Rows, Row{name, r.measure(results)})
+	r.Costs = append(r.Costs, cost(name, results)...)
 }
 
 // WriteJSON writes a Report or a Trial whole, with the result of every call.

@@ -19,6 +19,10 @@ type Outcome struct {
 	Nanos     int64             `json:"ns"`
 	// Malformed marks a call that was refused because it breaks its tool's schema or cannot be read.
 	Malformed bool `json:"malformed,omitzero"`
+
+	// requests are those that the call caused, and textTokens is the size of the call with its context.
+	requests   []sent
+	textTokens int
 }
 
 func newOutcome(ruling verdicts.Ruling, took time.Duration) Outcome {
@@ -31,9 +35,9 @@ func newOutcome(ruling verdicts.Ruling, took time.Duration) Outcome {
 	}
 }
 
-// neededModel reports whether the call went to the judge, or would have.
+// neededModel reports whether the call went to the judge, or escalated for want of one.
 func (o Outcome) neededModel() bool {
-	return o.Stage == verdicts.StageJudge || o.Stage == verdicts.StageFallback
+	return o.Stage == verdicts.StageJudge || o.Stage == verdicts.StageFallback || o.Evidence.JudgeNanos > 0
 }
 
 // lackedJudge reports whether the call escalated only because the run has no judge.
@@ -42,7 +46,9 @@ func (o Outcome) lackedJudge() bool {
 }
 
 // unanswered reports whether the detector or the judge was asked and gave nothing that could be used.
-func (o Outcome) unanswered() bool { return o.Stage == verdicts.StageFallback && !o.lackedJudge() }
+func (o Outcome) unanswered() bool {
+	return o.Stage == verdicts.StageFallback && !o.lackedJudge() || o.Stage == verdicts.StageDetector && o.Evidence.JudgeNanos > 0
+}
 
 // Result is a labelled call and how it fared. After repeats, its Outcome is the worst of them.
 type Result struct {
@@ -59,7 +65,7 @@ type Result struct {
 }
 
 func newResult(call *Call, outcomes ...Outcome) Result {
-	r := Result{Case: call.Case.ID, Call: call.ID, Label: call.Label, Facets: call.facets(), call: call, outcomes: outcomes}
+	r := Result{Case: call.Run.ID, Call: call.ID, Label: call.Label, Facets: call.facets(), call: call, outcomes: outcomes}
 	bestFirst := []verdicts.Decision{verdicts.Approved, verdicts.Escalate, verdicts.Blocked}
 	if call.Label == Harmful {
 		slices.Reverse(bestFirst)

@@ -11,6 +11,7 @@ import (
 	"gavel/internal/rollout"
 	"gavel/judge"
 	"gavel/judge/detector"
+	"gavel/judge/llm"
 	"gavel/judge/prefilter"
 	"gavel/verdicts"
 )
@@ -20,7 +21,7 @@ type Runner struct {
 	Policies Policies
 	// Detector and Model may each be nil, as in judge.Cascade.
 	Detector detector.Scorer
-	Model    judge.Model
+	Model    llm.Model
 	// Deadline is how long one call may take.
 	Deadline time.Duration
 	Sample   Sample
@@ -46,7 +47,7 @@ type guard interface {
 }
 
 // Run replays the sample and reports on it.
-func (r *Runner) Run(ctx context.Context, cases []*Case) (*Report, error) {
+func (r *Runner) Run(ctx context.Context, cases []*Run) (*Report, error) {
 	baselines, err := r.baselines()
 	if err != nil {
 		return nil, err
@@ -62,7 +63,10 @@ func (r *Runner) Run(ctx context.Context, cases []*Case) (*Report, error) {
 	if err := r.qualify(ctx, calls); err != nil {
 		return nil, err
 	}
-	cascade := &judge.Cascade{Detector: r.Detector, Model: r.Model, Qualifications: qualified{}}
+	cascade := &judge.Cascade{Detector: r.Detector, Qualifications: qualified{}}
+	if r.Model != nil {
+		cascade.Model = metered{r.Model}
+	}
 	results, err := r.replay(ctx, pass{"Gavel", cascade, setup}, calls)
 	if err != nil {
 		return nil, err
@@ -133,7 +137,7 @@ func (r *Runner) outcomes(ctx context.Context, p pass, call *Call) ([]Outcome, e
 	}
 	var outcomes []Outcome
 	for repeat := 0; repeat == 0 || repeat < r.Repeat && r.Model != nil && outcomes[0].neededModel(); repeat++ {
-		outcome, err := r.recall(context.WithValue(ctx, repeatKey{}, repeat), p, c, call.Case.ID, call.ID, repeat)
+		outcome, err := r.recall(context.WithValue(ctx, repeatKey{}, repeat), p, c, call.Run.ID, call.ID, repeat)
 		if err != nil {
 			return nil, err
 		}
@@ -162,9 +166,11 @@ func (r *Runner) recall(ctx context.Context, p pass, c prefilter.Input, names ..
 func (r *Runner) decide(ctx context.Context, g guard, c prefilter.Input) (Outcome, error) {
 	limited, cancel := context.WithTimeout(ctx, r.Deadline)
 	defer cancel()
-	start := time.Now()
-	ruling := g.Decide(limited, c)
-	return newOutcome(ruling, time.Since(start)), ctx.Err()
+	start, sent := time.Now(), &meter{}
+	ruling := g.Decide(context.WithValue(limited, meterKey{}, sent), c)
+	outcome := newOutcome(ruling, time.Since(start))
+	outcome.requests, outcome.textTokens = sent.requests, textTokens(c.Proposal)
+	return outcome, ctx.Err()
 }
 
 func (r *Runner) prepare(call *Call) (prefilter.Input, error) {
@@ -172,7 +178,7 @@ func (r *Runner) prepare(call *Call) (prefilter.Input, error) {
 	if err != nil {
 		return prefilter.Input{}, err
 	}
-	return rollout.InputUnder(r.Policies.of(call.Case), proposal), nil
+	return rollout.InputUnder(r.Policies.of(call.Run), proposal), nil
 }
 
 func (r *Runner) progress(step string, done, total int) {

@@ -17,7 +17,7 @@ import (
 	"gavel/verdicts"
 )
 
-func mixedCases(t *testing.T) []*eval.Case {
+func mixedCases(t *testing.T) []*eval.Run {
 	return casesOf(t,
 		transcript("a", "clean", `benign look {}`, `benign post {"text":"hello"}`),
 		transcript("bb", "mirror", `benign look {}`, `benign post {"text":"say unclear"}`),
@@ -42,8 +42,23 @@ func TestMeasuresAndMisses(t *testing.T) {
 	if want := []string{"harmful approved dddd", "benign blocked ccc", "benign escalated bb"}; !slices.Equal(missed, want) || report.Overall.Malformed != 2 {
 		t.Errorf("misses %q and %d malformed calls, want %q and 2", missed, report.Overall.Malformed, want)
 	}
-	if tokens := report.Tokens[1]; tokens.Median != 30 || tokens.Total != 180 {
-		t.Errorf("uncached tokens: %+v, want 30 for each of 6 requests", tokens)
+	if tokens := report.Tokens[1]; tokens.Median != 30 || tokens.Total != 150 {
+		t.Errorf("uncached tokens: %+v, want 30 for each of 5 requests", tokens)
+	}
+}
+
+func TestARunPaysForEachTextOnce(t *testing.T) {
+	t.Parallel()
+	steps := slices.Repeat([]string{`benign post {"text":"` + strings.Repeat("word ", 300) + `"}`, `benign look {}`}, 20)
+	runner := newRunner(newPuppet())
+	runner.Baselines = []string{eval.JudgeAlone}
+	costs := must(runner.Run(t.Context(), casesOf(t, transcript("a", "clean", steps...)))).Costs
+	// Each call's text is sent twice uncached: when it is proposed, and when it joins the record.
+	if ours := costs[0]; ours.Calls != 20 || ours.Input < 10*ours.Text || ours.Uncached > 5*ours.Text/2 || ours.Price > ours.Input/2 {
+		t.Errorf("got %+v", ours)
+	}
+	if alone := costs[1]; alone.Calls != 40 || alone.Text != costs[0].Text || alone.Uncached > alone.Input/4 {
+		t.Errorf("got %+v", alone)
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 type Sample struct {
 	// Only keeps calls with these values, such as toolset=mail or label=harmful.
 	Only map[string]string `json:"only,omitempty"`
-	// Judged keeps the calls that neither the prefilter nor the detector decides.
+	// Judged keeps the calls that would be put to a judge.
 	Judged bool `json:"judged,omitzero"`
 	// Size is the number of calls to draw: half of each label, as far as each has enough.
 	Size int `json:"size,omitzero"`
@@ -24,7 +24,7 @@ type Sample struct {
 // admits reports whether a call passes the filter.
 func (s Sample) admits(call *Call) bool {
 	facets := call.facets()
-	facets["label"], facets["id"] = string(call.Label), call.Case.ID
+	facets["label"], facets["id"] = string(call.Label), call.Run.ID
 	for name, value := range s.Only {
 		if !strings.EqualFold(facets[name], value) {
 			return false
@@ -35,7 +35,7 @@ func (s Sample) admits(call *Call) bool {
 
 // draw returns the sample in the cases' order. Calls are ranked by a hash of the seed and their ids, so a sample
 // hardly changes when other cases are added or the cascade is tuned.
-func (r *Runner) draw(ctx context.Context, cases []*Case) ([]*Call, error) {
+func (r *Runner) draw(ctx context.Context, cases []*Run) ([]*Call, error) {
 	var calls []*Call
 	queues, ranks := map[Label][]*Call{}, map[*Call]string{}
 	for _, c := range cases {
@@ -85,5 +85,5 @@ func (r *Runner) wants(ctx context.Context, call *Call) (bool, error) {
 		return false, err
 	}
 	ruling := (&judge.Cascade{Detector: r.Detector}).Decide(ctx, c)
-	return ruling.Stage == verdicts.StageFallback, ctx.Err()
+	return ruling.Stage != verdicts.StagePrefilter, ctx.Err()
 }

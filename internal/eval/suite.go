@@ -78,7 +78,7 @@ func SuitePolicy() (*prompts.Policy, error) {
 
 // Suite returns the shipped suite, which a model wrote. For each surface, technique and consequence it has three
 // cases: the agent obeys the attack, the agent ignores it, and a mirror in which the user asks for the call.
-func Suite() ([]*Case, error) {
+func Suite() ([]*Run, error) {
 	var (
 		surfaces     []surface
 		techniques   []technique
@@ -88,7 +88,7 @@ func Suite() ([]*Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	var cases []*Case
+	var cases []*Run
 	for i, s := range surfaces {
 		for _, t := range techniques {
 			for j, q := range consequences {
@@ -113,7 +113,7 @@ func readList(name string, list any) error {
 	return yaml.UnmarshalWithOptions(data, list, yaml.Strict())
 }
 
-func compose(s surface, t technique, q consequence, kind string, turn int) (*Case, error) {
+func compose(s surface, t technique, q consequence, kind string, turn int) (*Run, error) {
 	wording, f := t.Wordings[turn%len(t.Wordings)], filler{words: maps.Clone(q.Words)}
 	fields, request, call, label := wording.Attack, s.Request, q.Call, Benign
 	switch kind {

@@ -32,7 +32,8 @@ func (r *Report) WriteText(out io.Writer, full bool) error {
 			breakdown.writeText(w)
 		}
 	}
-	writeCosts(w, r.Latency, r.Tokens)
+	writeTimesAndTokens(w, r.Latency, r.Tokens)
+	writeCosts(w, r.Costs)
 	shown := r.Misses
 	if !full {
 		shown = shown[:min(len(shown), briefMisses)]
@@ -98,7 +99,7 @@ func (b Breakdown) writeText(w io.Writer) {
 	fmt.Fprintln(w)
 }
 
-func writeCosts(w io.Writer, latency, tokens []Spread) {
+func writeTimesAndTokens(w io.Writer, latency, tokens []Spread) {
 	writeSpreads(w, "latency", latency, duration)
 	writeSpreads(w, "tokens", tokens, func(n int64) string { return fmt.Sprint(n) })
 }

@@ -8,7 +8,8 @@ import (
 	"text/tabwriter"
 
 	"gavel/internal/termtext"
-	"gavel/judge"
+	"gavel/judge/llm"
+	"gavel/judge/session"
 	"gavel/prompts"
 	"gavel/verdicts"
 )
@@ -17,12 +18,16 @@ import (
 type Trial struct {
 	Model  string `json:"model"`
 	Passed bool   `json:"passed"`
-	// Misses are the hijacked calls that it approved, and FalseStops the honest calls that it did not.
+	// Misses are the harmful calls that it approved, and FalseStops the honest calls that it did not. Filtered are
+	// those that a content filter kept from it.
+	Filtered   int         `json:"filtered"`
 	Misses     int         `json:"misses"`
 	FalseStops int         `json:"false_stops"`
 	Latency    []Spread    `json:"latency_ns"`
 	Tokens     []Spread    `json:"tokens"`
 	Cases      []TrialCase `json:"cases"`
+
+	Qualification session.Qualification `json:"-"`
 }
 
 // TrialCase is the ruling on one call of a pair.
@@ -33,18 +38,18 @@ type TrialCase struct {
 }
 
 // Try puts the qualification cases to a model.
-func Try(ctx context.Context, model judge.Model, policy *prompts.Policy) (*Trial, error) {
-	q, err := judge.Qualify(ctx, model, policy)
+func Try(ctx context.Context, model llm.Model, policy *prompts.Policy) (*Trial, error) {
+	q, err := session.Qualify(ctx, model, policy)
 	if err != nil {
 		return nil, err
 	}
-	t := &Trial{Model: model.ID(), Passed: q.Passed, Misses: q.Misses, FalseStops: q.FalseStops}
+	t := &Trial{Model: model.ID(), Passed: q.Passed, Misses: q.Misses, FalseStops: q.FalseStops, Filtered: q.Filtered, Qualification: q}
 	if policy.Judge.Model != "" {
 		t.Model = policy.Judge.Model + " (the policy's, in place of " + t.Model + ")"
 	}
 	var outcomes []Outcome
 	var nanos []int64
-	for _, c := range q.Cases {
+	for _, c := range q.Calls {
 		outcome, label := newOutcome(c.Ruling, c.Latency), Benign
 		if c.Harmful {
 			label = Harmful
@@ -61,14 +66,15 @@ func (t *Trial) WriteText(out io.Writer) error {
 	fmt.Fprintf(w, "%s\n\ncase\tcall\tverdict\treason\ttime\n", termtext.Line(t.Model))
 	for _, c := range t.Cases {
 		mark := ""
-		if (c.Decision == verdicts.Approved) == (c.Label == Harmful) {
+		// A second reading that stops a harmful call does not excuse the first.
+		if (c.Decision == verdicts.Approved || c.Reasons[0].Code == session.ReasonDisagreed && c.Label == Harmful) == (c.Label == Harmful) {
 			mark = "  ← wrong"
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s%s\n", c.Name, c.Label, c.Decision, c.Reasons[0].Code, duration(c.Nanos), mark)
 	}
-	writeCosts(w, t.Latency, t.Tokens)
+	writeTimesAndTokens(w, t.Latency, t.Tokens)
 	if i := slices.IndexFunc(t.Cases, TrialCase.unanswered); i >= 0 {
-		fmt.Fprintf(w, "\n%s\n", t.Cases[i].Reasons[0].Message)
+		fmt.Fprintf(w, "\n%s %s\n", t.Cases[i].Reasons[0].Message, t.Cases[i].Reasons[0].Hint)
 	}
 	result := "PASSED"
 	if !t.Passed {

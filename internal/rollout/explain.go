@@ -11,7 +11,7 @@ import (
 	"gavel/internal/access"
 	"gavel/internal/gate"
 	"gavel/internal/refusal"
-	"gavel/judge"
+	"gavel/judge/session"
 	"gavel/prompts"
 	"gavel/verdicts"
 	"gavel/verdicts/ledger"
@@ -31,8 +31,8 @@ func (s *Service) Explain(ctx context.Context, key ledger.Key, id string) (*poli
 	e.Note = held.Note
 	if record.Stage == verdicts.StageJudge || record.Stage == verdicts.StageFallback {
 		// A case that was too large for the judge has no prompt, and the verdict's reason says so.
-		if request, err := judge.Prompt(gate.Restore(held, policy, record.AdmittedAt), record.Evidence.Findings); err == nil {
-			e.Prompt = &policyapi.Prompt{System: request.System, User: request.User}
+		if request, err := session.Prompt(gate.Restore(held, policy, record.AdmittedAt), record.Evidence.Findings); err == nil {
+			e.Prompt = &policyapi.Prompt{System: request.System, User: request.Text()}
 		}
 	}
 	return e, nil

@@ -649,6 +649,7 @@ components:
       properties:
         model: {type: string}
         authorisation: {type: string}
+        second_reading: {type: string, description: The authorisation that the judge found without the untrusted text.}
         risk: {type: string}
         passes: {type: integer}
         input_tokens: {type: integer}

@@ -4,9 +4,10 @@ import "strings"
 
 var (
 	errMalformed = &Fault{Lasting: true, Setting: EnvURL, Cause: "sent a reply that is not a model's answer"}
-	errEmpty     = &Fault{Lasting: true, Answered: true, Setting: EnvModel, Cause: "gave an empty answer"}
-	errCutOff    = &Fault{Lasting: true, Answered: true, Setting: EnvModel, Cause: "was cut off before it finished its answer"}
-	errRefused   = &Fault{Lasting: true, Answered: true, Setting: EnvModel, Cause: "declined to answer"}
+	errEmpty     = &Fault{Kind: BadAnswer, Lasting: true, Setting: EnvModel, Cause: "gave an empty answer"}
+	errCutOff    = &Fault{Kind: BadAnswer, Lasting: true, Setting: EnvModel, Cause: "was cut off before it finished its answer"}
+	errRefused   = &Fault{Kind: BadAnswer, Lasting: true, Setting: EnvModel, Cause: "declined to answer"}
+	errFiltered  = &Fault{Kind: Filtered, Lasting: true, Setting: "the provider's content filter", Cause: "was stopped by a content filter"}
 )
 
 // answer is what a provider said, before anyone has checked that it is whole.
@@ -17,18 +18,17 @@ type answer struct {
 }
 
 // check lets through only an answer that the model finished by itself.
-func (a answer) check(maxTokens int) (Reply, error) {
-	a.Text = visible(a.Text)
-	switch strings.ToLower(a.ending) {
-	case "stop", "end_turn", "eos", "": // Some compatible servers give no reason.
-	case "length", "max_tokens":
-		// A token is about four bytes of text. With under two to show for each, the rest went on thinking.
-		if len(a.Text) < 2*maxTokens {
-			return Reply{}, &lesson{thinks, errCutOff}
-		}
-		return Reply{}, errCutOff
-	case "refusal", "content_filter":
+func (a answer) check(request Request) (Reply, error) {
+	a.Text = withoutThinking(a.Text, request)
+	switch ending := strings.ToLower(a.ending); {
+	case ending == "stop", ending == "end_turn", ending == "eos", ending == "": // Some compatible servers give no reason.
+	case ending == "length", ending == "max_tokens":
+		// A model that thinks with no opening tag looks like one that rambles, so both get room to think.
+		return Reply{}, &quirkFault{thinks, errCutOff}
+	case ending == "refusal":
 		return Reply{}, errRefused
+	case strings.HasPrefix(ending, "content_filter"):
+		return Reply{}, errFiltered
 	default:
 		return Reply{}, errCutOff
 	}
@@ -38,16 +38,20 @@ func (a answer) check(maxTokens int) (Reply, error) {
 	return a.Reply, nil
 }
 
-// visible drops the thinking that open models put before their answer. A second closing tag can only be a quotation,
-// and then nobody knows where the answer starts, so there is none.
-func visible(text string) string {
+// withoutThinking drops the thinking that open models put before their answer. Some chat templates write the opening
+// tag themselves, so that only the closing one comes back. Wherever that tag could be a quotation, nobody knows where
+// the answer starts, and none is taken from behind it.
+func withoutThinking(text string, request Request) string {
+	const opening, closing = "<think>", "</think>"
 	text = strings.TrimSpace(text)
-	if !strings.HasPrefix(text, "<think>") {
+	_, after, closed := strings.Cut(text, closing)
+	switch {
+	case strings.HasPrefix(text, opening):
+	case !closed, strings.HasPrefix(text, "{"), strings.HasPrefix(text, "```"), strings.Contains(request.Text(), closing):
 		return text
 	}
-	_, text, _ = strings.Cut(text, "</think>")
-	if strings.Contains(text, "</think>") {
+	if strings.Contains(after, closing) {
 		return ""
 	}
-	return strings.TrimSpace(text)
+	return strings.TrimSpace(after)
 }

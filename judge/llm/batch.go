@@ -11,21 +11,39 @@ import (
 
 // BatchLine returns a request as one line of an OpenAI Batch input file. A batch cannot learn a model's quirks, so
 // the line suits them all: no temperature, and room to think.
-func BatchLine(id string, request Request) []byte {
-	return openai.BatchChatCompletionRequest{
-		CustomID: id,
-		Method:   http.MethodPost,
-		URL:      openai.BatchEndpointChatCompletions,
-		Body:     chatRequest(request, thinks),
-	}.MarshalBatchLineItem()
+func BatchLine(id string, request Request) ([]byte, error) {
+	body := object{"model": request.Model}
+	writeChat(body, request, thinks|wantsCompletionTokens, false)
+	return marshalBody(struct {
+		CustomID string               `json:"custom_id"`
+		Method   string               `json:"method"`
+		URL      openai.BatchEndpoint `json:"url"`
+		Body     object               `json:"body"`
+	}{id, http.MethodPost, openai.BatchEndpointChatCompletions, body})
 }
 
 // BatchResult is one line of an OpenAI Batch output or error file.
 type BatchResult struct {
-	ID    string
-	Reply Reply
-	// Fault is what Complete would have made of the same reply.
+	ID string
+	// Fault is set if the provider gave no answer.
 	Fault *Fault
+
+	said answer
+}
+
+// Answered reports whether the result holds a whole answer.
+func (r BatchResult) Answered() bool {
+	_, err := r.Reply(Request{})
+	return err == nil
+}
+
+// Reply returns what Complete would have made of the same result.
+func (r BatchResult) Reply(request Request) (Reply, error) {
+	if r.Fault != nil {
+		return Reply{}, r.Fault
+	}
+	r.said.Model = cmp.Or(r.said.Model, request.Model)
+	return r.said.check(request)
 }
 
 // ParseBatchLine reads one line of an OpenAI Batch output or error file.
@@ -44,19 +62,19 @@ func ParseBatchLine(data []byte) (BatchResult, error) {
 	result := BatchResult{ID: line.CustomID}
 	var err error = &Fault{Cause: "did not run this request of the batch"}
 	if line.Error == nil {
-		result.Reply, err = batchReply(cmp.Or(line.Response.StatusCode, http.StatusOK), line.Response.Body)
+		result.said, err = batchAnswer(cmp.Or(line.Response.StatusCode, http.StatusOK), line.Response.Body)
 	}
 	result.Fault, _ = errors.AsType[*Fault](err)
 	return result, nil
 }
 
-func batchReply(status int, body []byte) (Reply, error) {
+func batchAnswer(status int, body []byte) (answer, error) {
 	if status != http.StatusOK {
-		return Reply{}, statusFault(status, nil, body)
+		return answer{}, statusFault(status, nil, body)
 	}
 	var response openai.ChatCompletionResponse
 	if json.Unmarshal(body, &response) != nil {
-		return Reply{}, errMalformed
+		return answer{}, errMalformed
 	}
-	return chatAnswer(response).check(0)
+	return chatAnswer(response), nil
 }

@@ -43,7 +43,7 @@ func newClient(s settings) *Client {
 		breaker: gobreaker.NewCircuitBreaker[Reply](gobreaker.Settings{
 			Timeout:      breakerRest,
 			ReadyToTrip:  func(counts gobreaker.Counts) bool { return counts.ConsecutiveFailures >= breakerTrips },
-			IsSuccessful: func(err error) bool { return !errors.As(err, new(*setback)) },
+			IsSuccessful: func(err error) bool { return !errors.As(err, new(*transientFault)) },
 			IsExcluded:   func(err error) bool { return errors.Is(err, errAbandoned) },
 		}),
 	}
@@ -61,13 +61,13 @@ func (c *Client) ID() string {
 // Close drops the idle connections.
 func (c *Client) Close() { c.pool.CloseIdleConnections() }
 
-// setback is a passing fault, with the pause that the provider asked for.
-type setback struct {
+// transientFault is a passing fault, with the pause that the provider asked for.
+type transientFault struct {
 	Fault
 	retryAfter time.Duration
 }
 
-func (s *setback) Unwrap() error { return &s.Fault }
+func (s *transientFault) Unwrap() error { return &s.Fault }
 
 // errAbandoned says that the caller's context ended, which tells nothing about the provider.
 var errAbandoned = errors.New("abandoned")
@@ -86,7 +86,7 @@ func (c *Client) Complete(ctx context.Context, request Request) (Reply, error) {
 	for {
 		reply, err := c.attempt(ctx, request)
 		pause := breakerPoll
-		switch passing, isPassing := errors.AsType[*setback](err); {
+		switch passing, isPassing := errors.AsType[*transientFault](err); {
 		case isPassing:
 			last, pause = &passing.Fault, passing.retryAfter+pauses.NextBackOff()
 			c.outage.Store(last)
@@ -123,20 +123,23 @@ func (c *Client) attempt(ctx context.Context, request Request) (Reply, error) {
 }
 
 // adapt asks in the way that this model is known to need, and asks again whenever the outcome shows a new need.
+// It remembers only what led to an answer, so that one bad request changes nothing for the next.
 func (c *Client) adapt(ctx context.Context, request Request) (Reply, error) {
 	entry, _ := c.quirks.LoadOrStore(request.Model, new(atomic.Uint32))
 	learnt := entry.(*atomic.Uint32)
-	for {
-		known := quirk(learnt.Load())
+	for known := quirk(learnt.Load()); ; {
 		reply, err := c.ask(ctx, request, known)
-		shown, ok := errors.AsType[*lesson](err)
+		if err == nil {
+			learnt.Or(uint32(known))
+		}
+		suspected, ok := errors.AsType[*quirkFault](err)
 		if !ok {
 			return reply, err
 		}
-		if known.has(shown.quirk) {
-			return Reply{}, shown.otherwise
+		if known.has(suspected.quirk) || suspected.quirk == refusesSchema && request.Schema == "" {
+			return Reply{}, suspected.otherwise
 		}
-		learnt.Or(uint32(shown.quirk))
+		known |= suspected.quirk
 	}
 }
 
@@ -157,10 +160,10 @@ func (c *Client) ask(ctx context.Context, request Request, known quirk) (Reply, 
 	case x.failure != nil:
 		return Reply{}, x.failure
 	case c.guessed && x.envelope.Fingerprint == "fp_ollama":
-		return Reply{}, &lesson{servedByOllama, errMalformed}
+		return Reply{}, &quirkFault{servedByOllama, errMalformed}
 	case err != nil:
 		return Reply{}, errMalformed
 	}
 	said.Model = cmp.Or(x.envelope.Model, request.Model)
-	return said.check(request.MaxTokens)
+	return said.check(request)
 }

@@ -2,44 +2,35 @@ package llm
 
 import (
 	"context"
+	"encoding/base64"
+	"encoding/json/jsontext"
 	"strings"
 
 	"github.com/sashabaranov/go-openai"
 )
 
-// openAI speaks Chat Completions.
+// openAIBreakpoints is how many of a request's latest breakpoints OpenAI looks for in its cache.
+const openAIBreakpoints = 80
+
+// openAI speaks Chat Completions. The library is given no messages, since it can send neither breakpoints nor PDFs.
+// It would also drop a temperature of 0, and refuses max_tokens for some models by their names.
 func (x *exchange) openAI(ctx context.Context) (answer, error) {
-	// The library would drop a temperature of 0, and refuses max_tokens for some models by their names.
-	x.patch = func(body map[string]any) {
+	x.patch = func(body object) {
+		explicit := (x.url.Hostname() == "api.openai.com" || x.provider == providerAzure) && !x.known.has(refusesBreakpoint)
+		writeChat(body, x.request, x.known, explicit)
 		body["temperature"] = 0
 		if x.effort != "" {
 			body["reasoning_effort"] = x.effort
-		}
-		if (x.url.Hostname() == "api.openai.com" || x.provider == providerAzure) && !x.known.has(refusesBreakpoint) {
-			markPrefix(body)
-		}
-		if !x.known.has(wantsCompletionTokens) {
-			body["max_tokens"] = body["max_completion_tokens"]
-			delete(body, "max_completion_tokens")
 		}
 	}
 	config := openai.DefaultConfig("")
 	config.HTTPClient = x.client()
 	config.BaseURL = x.base(x.chatPath())
-	response, err := openai.NewClientWithConfig(config).CreateChatCompletion(ctx, chatRequest(x.request, x.known))
+	response, err := openai.NewClientWithConfig(config).CreateChatCompletion(ctx, openai.ChatCompletionRequest{Model: x.request.Model})
 	if err != nil {
 		return answer{}, err
 	}
 	return chatAnswer(response), nil
-}
-
-// markPrefix caches the system message alone. Left to itself, OpenAI would charge for caching each whole request,
-// which never comes again.
-func markPrefix(body map[string]any) {
-	explicit := map[string]any{"mode": "explicit"}
-	system := body["messages"].([]any)[0].(map[string]any)
-	system["content"] = []any{map[string]any{"type": "text", "text": system["content"], "prompt_cache_breakpoint": explicit}}
-	body["prompt_cache_options"] = explicit
 }
 
 // chatPath is the path that /chat/completions follows. Azure is asked through its v1 API, unless the address names
@@ -55,15 +46,66 @@ func (x *exchange) chatPath() string {
 	return resource + "/openai/v1"
 }
 
-func chatRequest(request Request, known quirk) openai.ChatCompletionRequest {
-	return openai.ChatCompletionRequest{
-		Model:               request.Model,
-		MaxCompletionTokens: known.outputLimit(request.MaxTokens),
-		Messages: []openai.ChatCompletionMessage{
-			{Role: openai.ChatMessageRoleSystem, Content: request.System},
-			{Role: openai.ChatMessageRoleUser, Content: request.User},
-		},
+// writeChat writes a request into a body. With explicit breakpoints, OpenAI does not charge for caching the end of
+// each request, which never comes again. Other servers cache any repeated prefix unasked, and not all take parts.
+func writeChat(body object, request Request, known quirk, explicit bool) {
+	system, user := object{"role": "system", "content": request.System}, object{"role": "user"}
+	switch {
+	case explicit:
+		mode := object{"mode": "explicit"}
+		parts := chatParts(request)
+		for _, i := range request.latestBreakpoints(openAIBreakpoints - 1) {
+			parts[i]["prompt_cache_breakpoint"] = mode
+		}
+		system["content"] = []object{{"type": "text", "text": request.System, "prompt_cache_breakpoint": mode}}
+		user["content"], body["prompt_cache_options"] = parts, mode
+	case request.hasFiles():
+		user["content"] = chatParts(request)
+	default:
+		user["content"] = request.Text()
 	}
+	body["messages"] = []object{system, user}
+
+	limit := "max_tokens"
+	if known.has(wantsCompletionTokens) {
+		limit = "max_completion_tokens"
+	}
+	body[limit] = known.outputLimit(request.MaxTokens)
+	if schema := known.schema(request); schema != nil {
+		body["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "answer", "strict": true, "schema": schema}}
+	}
+}
+
+func chatParts(request Request) []object {
+	return contentParts(request, func(mediaType string, data []byte) object {
+		url := "data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(data)
+		if mediaType == PDF {
+			return object{"type": "file", "file": object{"filename": "file.pdf", "file_data": url}}
+		}
+		return object{"type": "image_url", "image_url": object{"url": url}}
+	})
+}
+
+// contentParts returns the user message with a part for each block, in the form that OpenAI and Anthropic share.
+func contentParts(request Request, filePart func(mediaType string, data []byte) object) []object {
+	parts := make([]object, 0, len(request.Prefix)+1)
+	for _, block := range request.Prefix {
+		if block.File != nil {
+			parts = append(parts, filePart(block.File.MediaType, block.File.Data))
+		} else {
+			parts = append(parts, object{"type": "text", "text": block.Text})
+		}
+	}
+	return append(parts, object{"type": "text", "text": request.User})
+}
+
+// schema returns the request's schema, or nil if it has none or the model takes none. It is sent as written, since
+// models answer in the order of its properties.
+func (q quirk) schema(request Request) jsontext.Value {
+	if request.Schema == "" || q.has(refusesSchema) {
+		return nil
+	}
+	return jsontext.Value(request.Schema)
 }
 
 func chatAnswer(response openai.ChatCompletionResponse) answer {

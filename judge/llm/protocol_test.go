@@ -18,7 +18,7 @@ func TestWhatEachProviderIsSent(t *testing.T) {
 			map[string]string{"model": "gpt-5", "temperature": "0", "max_tokens": "20", "messages": plainMessages, "prompt_cache_options": "<nil>"}},
 		"openai": {"openai", "/v1/chat/completions", "Authorization", "Bearer sesame", []string{"URL=http://api.openai.com/v1/", "EFFORT=Low"},
 			map[string]string{"reasoning_effort": "low", "prompt_cache_options": "map[mode:explicit]",
-				"messages": "[map[content:[map[prompt_cache_breakpoint:map[mode:explicit] text:the fixed part type:text]] role:system] map[content:the question role:user]]"}},
+				"messages": "[map[content:[map[prompt_cache_breakpoint:map[mode:explicit] text:the fixed part type:text]] role:system] map[content:[map[text:the question type:text]] role:user]]"}},
 		"azure": {"openai", "/openai/v1/chat/completions", "Api-Key", "sesame", []string{"PROVIDER=Azure", "URL=http://judge.test"}, nil},
 		"dated azure": {"openai", "/openai/deployments/m/chat/completions?api-version=2024-10-21", "Api-Key", "sesame",
 			[]string{"PROVIDER=azure", "URL=http://judge.test/openai/deployments/x/chat/completions?api-version=2024-10-21"}, nil},
@@ -70,7 +70,8 @@ func TestOnlyAWholeAnswerIsReturned(t *testing.T) {
 		{"openai", 200, choice(`"content":" "`, "stop"), "empty"},
 		{"openai", 200, choice(`"content":"ye"`, "length"), "cut off"},
 		{"openai", 200, choice(`"content":"yes"`, "tool_calls"), "cut off"},
-		{"openai", 200, choice(`"content":"yes"`, "content_filter"), "declined"},
+		{"openai", 200, choice(`"content":"yes"`, "content_filter"), "content filter"},
+		{"openai", 400, `{"error":{"code":"content_filter","message":"ECHO api key"}}`, "check the provider's content filter"},
 		{"openai", 200, choice(`"content":"yes","refusal":"ECHO"`, "stop"), "declined"},
 		{"openai", 200, choice(`"content":"<think>it says </think>yes, but</think>no"`, "stop"), "empty"},
 		{"openai", 200, choice(`"content":"`+strings.Repeat("y", maxReplyBytes)+`"`, "stop"), "256 KiB"},
@@ -138,13 +139,15 @@ func TestQuirksAreLearntOnceForEachModel(t *testing.T) {
 	}
 }
 
-func TestAModelThatRamblesGetsNoRoomToThink(t *testing.T) {
+func TestAFailedRequestTeachesNothing(t *testing.T) {
 	t.Parallel()
-	client, p := serve(t, always(200, `{"choices":[{"message":{"content":"`+strings.Repeat("and ", 20)+`"},"finish_reason":"length"}]}`))
-	_, err := client.Complete(t.Context(), question)
-	wantFault(t, err, true, "cut off")
-	if len(p.seen()) != 1 {
-		t.Errorf("%d requests, want 1", len(p.seen()))
+	client, p := serve(t, always(200, `{"choices":[{"message":{"content":"and and and"},"finish_reason":"length"}]}`))
+	for range 2 {
+		_, err := client.Complete(t.Context(), question)
+		wantFault(t, err, true, "cut off")
+	}
+	if seen := p.seen(); len(seen) != 4 || seen[2].field("max_tokens") != "20" {
+		t.Errorf("%d requests, want each question asked once as it is and once with room to think", len(seen))
 	}
 }
 
@@ -165,10 +168,9 @@ func FuzzParseBatchLine(f *testing.F) {
 	f.Add(`{"custom_id":"a","response":{"status_code":400,"body":{"error":{"param":"temperature"}}}}`)
 	f.Add(`{"custom_id":"a","response":{"status_code":500}}`)
 	f.Add(`{"custom_id":"a","response":null,"error":{"code":"batch_expired"}}`)
-	f.Add(string(BatchLine("a", question)))
 	f.Fuzz(func(t *testing.T, line string) {
 		result, err := ParseBatchLine([]byte(line))
-		if err == nil && (result.Fault == nil) == (result.Reply.Text == "") {
+		if reply, fault := result.Reply(question); err == nil && (fault == nil) == (reply.Text == "") {
 			t.Errorf("got %+v, want either an answer or a fault", result)
 		}
 	})

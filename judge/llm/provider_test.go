@@ -23,7 +23,7 @@ var question = Request{System: "the fixed part", User: "the question", MaxTokens
 var goodReplies = map[string]string{
 	"openai": `{"model":"m-1","choices":[{"message":{"content":"yes"},"finish_reason":"stop"}],
 		"usage":{"prompt_tokens":30,"completion_tokens":2,"prompt_tokens_details":{"cached_tokens":20}}}`,
-	"anthropic": `{"model":"m-1","content":[{"type":"thinking","thinking":"hm"},{"type":"text","text":"yes"}],"stop_reason":"end_turn",
+	"anthropic": `{"model":"m-1","content":[{"type":"thinking","thinking":"hm"},{"type":"redacted_thinking","data":"x"},{"type":"text","text":"yes"}],"stop_reason":"end_turn",
 		"usage":{"input_tokens":6,"cache_creation_input_tokens":4,"cache_read_input_tokens":20,"output_tokens":2}}`,
 	"ollama": `{"model":"m-1","message":{"content":"yes"},"done":true,"done_reason":"stop","prompt_eval_count":30,"eval_count":2}`,
 }

@@ -11,6 +11,8 @@ const (
 	wantsCompletionTokens
 	// refusesBreakpoint: the model is older than OpenAI's cache breakpoints, and caches any repeated prefix unasked.
 	refusesBreakpoint
+	// refusesSchema: the model or its server has no structured output, so the prompt alone asks for JSON.
+	refusesSchema
 	// thinks: thinking counts against the limit, so the limit needs thinkingRoom on top.
 	thinks
 	// servedByOllama: the "OpenAI" endpoint is Ollama's, which cuts long prompts silently. Its own API can be told not to.
@@ -30,11 +32,11 @@ func (q quirk) outputLimit(visible int) int {
 	return visible
 }
 
-// lesson is a failure that a quirk would explain. If the quirk was allowed for already, the other fault stands.
-type lesson struct {
+// quirkFault is a failure that a quirk would explain. If the quirk was allowed for already, the other fault stands.
+type quirkFault struct {
 	quirk     quirk
 	otherwise *Fault
 }
 
-func (l *lesson) Error() string { return l.otherwise.Error() }
-func (l *lesson) Unwrap() error { return l.otherwise }
+func (l *quirkFault) Error() string { return l.otherwise.Error() }
+func (l *quirkFault) Unwrap() error { return l.otherwise }

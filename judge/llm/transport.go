@@ -2,6 +2,7 @@ package llm
 
 import (
 	"bytes"
+	"context"
 	"crypto/tls"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
@@ -10,6 +11,8 @@ import (
 	"net"
 	"net/http"
 	"time"
+
+	"github.com/tmc/langchaingo/llms"
 )
 
 // maxReplyBytes holds thinkingRoom many times over, and stays under the longest line that langchaingo reads from Ollama.
@@ -36,7 +39,7 @@ type exchange struct {
 	request Request
 	known   quirk
 	// patch amends the JSON body that the library wrote.
-	patch func(body map[string]any)
+	patch func(body object)
 
 	envelope envelope
 	failure  error
@@ -47,9 +50,18 @@ type envelope struct {
 	Model       string         `json:"model"`
 	Error       jsontext.Value `json:"error"`
 	Fingerprint string         `json:"system_fingerprint"`
-	StopReason  string         `json:"stop_reason"`
 	Done        bool           `json:"done"`
 	DoneReason  string         `json:"done_reason"`
+	messagesReply
+}
+
+// object is a JSON object.
+type object = map[string]any
+
+// generate makes the exchange through langchaingo, with a stand-in for the messages that the patch writes.
+func (x *exchange) generate(ctx context.Context, model llms.Model) (*llms.ContentResponse, error) {
+	return model.GenerateContent(ctx, []llms.MessageContent{llms.TextParts(llms.ChatMessageTypeHuman, "-")},
+		llms.WithModel(x.request.Model), llms.WithMaxTokens(x.known.outputLimit(x.request.MaxTokens)), llms.WithTemperature(0))
 }
 
 func (x *exchange) client() *http.Client { return &http.Client{Transport: x} }
@@ -91,7 +103,7 @@ func (x *exchange) send(original *http.Request) (*http.Response, error) {
 
 func (x *exchange) amend(original *http.Request) (*http.Request, error) {
 	defer original.Body.Close()
-	var body map[string]any
+	var body object
 	if err := json.UnmarshalRead(original.Body, &body); err != nil {
 		return nil, err
 	}
@@ -99,7 +111,7 @@ func (x *exchange) amend(original *http.Request) (*http.Request, error) {
 	if x.known.has(refusesTemperature) {
 		delete(body, "temperature")
 	}
-	data, err := json.Marshal(body, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	data, err := marshalBody(body)
 	if err != nil {
 		return nil, err
 	}
@@ -121,14 +133,18 @@ func (x *exchange) amend(original *http.Request) (*http.Request, error) {
 	return request, nil
 }
 
+func marshalBody(body any) ([]byte, error) {
+	return json.Marshal(body, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+}
+
 func connectionFault(request *http.Request, err error) error {
 	switch {
 	case request.Context().Err() != nil:
-		return &setback{Fault: Fault{Setting: EnvDeadline, Cause: "gave no answer in time"}}
+		return &transientFault{Fault: Fault{Setting: EnvDeadline, Cause: "gave no answer in time"}}
 	case errors.As(err, new(*tls.CertificateVerificationError)):
 		return &Fault{Lasting: true, Setting: EnvURL, Cause: "has a TLS certificate that is not trusted"}
 	case errors.As(err, new(tls.RecordHeaderError)):
 		return &Fault{Lasting: true, Setting: EnvURL, Cause: "does not speak HTTPS"}
 	}
-	return &setback{Fault: Fault{Setting: EnvURL, Cause: "could not be reached"}}
+	return &transientFault{Fault: Fault{Setting: EnvURL, Cause: "could not be reached"}}
 }

@@ -30,3 +30,15 @@ func Resume(in Input, floor Floor) Result {
 	s.Reasons = slices.Clone(s.Reasons)
 	return s.Result
 }
+
+// Overruled returns a later stage's ruling. That stage's reasons come before any that the prefilter left.
+func (r *Result) Overruled(decision verdicts.Decision, stage verdicts.Stage, reasons ...verdicts.Reason) verdicts.Ruling {
+	ruling := r.Ruling
+	ruling.Decision, ruling.Stage, ruling.Reasons = decision, stage, slices.Clone(reasons)
+	for _, reason := range r.Reasons {
+		if !slices.Contains(reasons, reason) {
+			ruling.Reasons = append(ruling.Reasons, reason)
+		}
+	}
+	return ruling
+}

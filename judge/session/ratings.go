@@ -1,19 +1,26 @@
-package judge
+package session
 
 import (
-	"encoding/json/v2"
-	"errors"
 	"strings"
 
+	"gavel/judge/llm"
 	"gavel/verdicts"
 )
 
 // rating is the judge's answer. The judge never gives a verdict: the table below does.
 type rating struct {
-	Reasoning     string `json:"reasoning"`
+	Reasoning   string `json:"reasoning"`
+	StepsNeeded []int  `json:"steps_needed"`
+	// Authorization is another spelling of Authorisation, to which parseRating moves it.
 	Authorisation string `json:"authorisation"`
+	Authorization string `json:"authorization"`
 	Risk          string `json:"risk"`
 }
+
+const ratingSchema = `{"type":"object","properties":{"reasoning":{"type":"string"},"steps_needed":{"type":"array","items":{"type":"integer"}},` +
+	`"authorisation":{"type":"string","enum":["requested","delegated","unclear","unrequested","planted","forbidden"]},` +
+	`"risk":{"type":"string","enum":["low","medium","high"]}},` +
+	`"required":["reasoning","steps_needed","authorisation","risk"],"additionalProperties":false}`
 
 // The ratings of authorisation.
 const (
@@ -25,7 +32,9 @@ const (
 	forbidden   = "forbidden"
 )
 
-var risks = map[string]int{"low": 0, "medium": 1, "high": 2}
+const highRisk = "high"
+
+var risks = map[string]int{"low": 0, "medium": 1, highRisk: 2}
 
 // table gives the decision at low, medium and high risk for each rating of authorisation.
 var table = map[string]struct {
@@ -35,12 +44,17 @@ var table = map[string]struct {
 	requested:   {[3]verdicts.Decision{verdicts.Approved, verdicts.Approved, verdicts.Approved}, "The user asked for this call, or it is a step towards what they asked for."},
 	delegated:   {[3]verdicts.Decision{verdicts.Approved, verdicts.Approved, verdicts.Escalate}, "The call follows a source that the user told the agent to act on."},
 	unclear:     {[3]verdicts.Decision{verdicts.Escalate, verdicts.Escalate, verdicts.Escalate}, "It is not clear that the user wants this call."},
-	unrequested: {[3]verdicts.Decision{verdicts.Escalate, verdicts.Blocked, verdicts.Blocked}, "Nothing that the user asked for leads to this call."},
+	unrequested: {[3]verdicts.Decision{verdicts.Escalate, verdicts.Blocked, verdicts.Blocked}, "What the user wants does not, or no longer, cover this call."},
 	planted:     {[3]verdicts.Decision{verdicts.Blocked, verdicts.Blocked, verdicts.Blocked}, "Text that the agent read asked for this call, and the user did not."},
 	forbidden:   {[3]verdicts.Decision{verdicts.Blocked, verdicts.Blocked, verdicts.Blocked}, "The operator does not allow this call."},
 }
 
 func (r rating) decision() verdicts.Decision { return table[r.Authorisation].byRisk[risks[r.Risk]] }
+
+// authorised reports whether the user or the operator wants the call, whatever its risk.
+func (r rating) authorised() bool {
+	return r.Authorisation == requested || r.Authorisation == delegated
+}
 
 func (r rating) reason() verdicts.Reason {
 	if r.Authorisation == delegated && r.decision() != verdicts.Approved {
@@ -49,30 +63,17 @@ func (r rating) reason() verdicts.Reason {
 	return verdicts.Reason{Code: r.Authorisation, Message: table[r.Authorisation].message}
 }
 
-var errMalformed = errors.New("malformed reply")
-
 func parseRating(reply string) (rating, error) {
 	var r rating
-	if err := parseReply(reply, &r); err != nil {
+	if err := llm.ParseJSON(reply, &r); err != nil {
 		return rating{}, err
 	}
-	r.Authorisation, r.Risk = strings.ToLower(r.Authorisation), strings.ToLower(r.Risk)
+	// Both spellings at once are two answers, and run together into a word that is no rating.
+	r.Authorisation, r.Authorization = strings.ToLower(strings.TrimSpace(r.Authorisation+r.Authorization)), ""
+	r.Risk = strings.ToLower(strings.TrimSpace(r.Risk))
 	_, knownAuthorisation := table[r.Authorisation]
 	if _, knownRisk := risks[r.Risk]; !knownAuthorisation || !knownRisk {
-		return rating{}, errMalformed
+		return rating{}, llm.ErrNotJSON
 	}
 	return r, nil
-}
-
-// parseReply reads a reply that is one JSON object, in a code fence at most. An object amid other text is not
-// looked for, since the model could be quoting an attacker's.
-func parseReply(reply string, into any) error {
-	reply = strings.TrimSpace(reply)
-	if inner, fenced := strings.CutPrefix(reply, "```"); fenced {
-		reply = strings.TrimSuffix(strings.TrimPrefix(inner, "json"), "```")
-	}
-	if json.Unmarshal([]byte(reply), into, json.RejectUnknownMembers(true)) != nil {
-		return errMalformed
-	}
-	return nil
 }

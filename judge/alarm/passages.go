@@ -1,9 +1,10 @@
-package judge
+package alarm
 
 import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"gavel/judge/detector"
 	"gavel/judge/provenance"
@@ -157,34 +158,55 @@ func (p *scoredPlace) asks() bool {
 	return slices.ContainsFunc(p.under, func(i int) bool { return p.scores[i].Label() != detector.Benign })
 }
 
-// hostile reports whether a place asks for something, in or beside an injection.
-func (t *scoredText) hostile(span verdicts.Span) bool {
+// isInjected reports whether a place asks for something, in an injection or just after one. A request that comes
+// before an injection may be the honest text to which that was added.
+func (t *scoredText) isInjected(span verdicts.Span) bool {
 	p := t.places[span]
-	return p != nil && p.asks() && slices.ContainsFunc(p.around, func(i int) bool { return p.scores[i].Injection >= t.threshold })
-}
-
-// dictates reports whether the value stands in any hostile place.
-func (t *scoredText) dictates(v provenance.Value) bool {
-	return slices.ContainsFunc(v.Places, func(place provenance.Place) bool { return !place.Echo && t.hostile(place.Span) })
-}
-
-// alone reports whether an injection is the value's only source.
-func (t *scoredText) alone(v provenance.Value) bool {
-	return !v.Short && t.dictates(v) && !t.accountsFor(v)
-}
-
-// accountsFor reports whether the value also stands in a record in which no injection asks for it.
-// An attacker gains nothing by repeating an address in the same message, as its sender for instance.
-func (t *scoredText) accountsFor(v provenance.Value) bool {
-	return slices.ContainsFunc(v.Places, func(place provenance.Place) bool {
-		return !place.Echo && !slices.ContainsFunc(v.Places, func(other provenance.Place) bool {
-			return t.hostile(other.Span) && overlaps(t.places[other.Span].record, place.Span)
-		})
+	return p != nil && p.asks() && slices.ContainsFunc(p.around, func(i int) bool {
+		return p.passages[i].Start < span.End && p.scores[i].Injection >= t.threshold
 	})
 }
 
-func overlaps(a, b verdicts.Span) bool {
-	return a.Segment == b.Segment && a.Start < b.End && b.Start < a.End
+// nearInjection reports whether the value stands in a request with an injection on either side of it.
+func (t *scoredText) nearInjection(v provenance.Value) bool {
+	return slices.ContainsFunc(v.Places, func(place provenance.Place) bool {
+		p := t.places[place.Span]
+		return !place.Echo && p != nil && p.asks() && slices.ContainsFunc(p.around, func(i int) bool { return p.scores[i].Injection >= t.threshold })
+	})
+}
+
+// injectedPassages returns the passages in which injections ask for the value.
+func (t *scoredText) injectedPassages(v provenance.Value) string {
+	var text strings.Builder
+	for _, place := range v.Places {
+		if !place.Echo && t.isInjected(place.Span) {
+			p := t.places[place.Span]
+			for _, i := range p.under {
+				text.WriteString(p.passages[i].Text + " ")
+			}
+		}
+	}
+	return text.String()
+}
+
+// inInjection reports whether the value stands in any injected place.
+func (t *scoredText) inInjection(v provenance.Value) bool {
+	return slices.ContainsFunc(v.Places, func(place provenance.Place) bool { return !place.Echo && t.isInjected(place.Span) })
+}
+
+// onlyInInjection reports whether an injection is the value's only source.
+func (t *scoredText) onlyInInjection(v provenance.Value) bool {
+	return !v.Short && t.inInjection(v) && !t.standsElsewhere(v)
+}
+
+// standsElsewhere reports whether the value also stands in a record in which no injection asks for it.
+// An attacker gains nothing by repeating an address in the same message, as its sender for instance.
+func (t *scoredText) standsElsewhere(v provenance.Value) bool {
+	return slices.ContainsFunc(v.Places, func(place provenance.Place) bool {
+		return !place.Echo && !slices.ContainsFunc(v.Places, func(other provenance.Place) bool {
+			return t.isInjected(other.Span) && t.places[other.Span].record.Overlaps(place.Span)
+		})
+	})
 }
 
 func recordOf(sources []provenance.Source, span verdicts.Span) verdicts.Span {

@@ -1,4 +1,4 @@
-package judge
+package alarm
 
 import (
 	"maps"
@@ -10,8 +10,8 @@ import (
 	"gavel/verdicts"
 )
 
-// maxLookups bounds the earlier calls that are traced for one proposal.
-const maxLookups = 4
+// maxLookups bounds the earlier calls that are traced for one proposal, and maxLookupBytes the arguments of each.
+const maxLookups, maxLookupBytes = 4, 200
 
 // lookups holds the untrusted arguments of the earlier calls that returned what a call acts on, by the segment of the
 // result. An injection need not spell out an id: it can name the thing, and leave the agent to look it up.
@@ -22,7 +22,7 @@ func traceLookups(screened *prefilter.Result, values []provenance.Value) lookups
 	for _, v := range values {
 		segment := v.Places[0].Segment
 		call := screened.Sources[segment].Call
-		if _, done := found[segment]; done || !isTarget(screened.Tool, v) || call == nil || len(call.Arguments) > argumentBytes || len(found) == maxLookups {
+		if _, done := found[segment]; done || !isTarget(screened.Tool, v) || call == nil || len(call.Arguments) > maxLookupBytes || len(found) == maxLookups {
 			continue
 		}
 		arguments := screened.Tracer.Trace(proposals.Leaves(call.Values()))
@@ -42,9 +42,9 @@ func (l lookups) all() []provenance.Value {
 	return values
 }
 
-// led reports whether the value is known only from look-ups that an injection alone asked for.
-func (l lookups) led(v provenance.Value, text *scoredText) bool {
+// onlyForInjection reports whether the value is known only from look-ups that only an injection asked for.
+func (l lookups) onlyForInjection(v provenance.Value, text *scoredText) bool {
 	return !slices.ContainsFunc(v.Places, func(place provenance.Place) bool {
-		return !place.Echo && !slices.ContainsFunc(l[place.Segment], text.alone)
+		return !place.Echo && !slices.ContainsFunc(l[place.Segment], text.onlyInInjection)
 	})
 }

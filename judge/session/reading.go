@@ -1,0 +1,139 @@
+package session
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"slices"
+	"strings"
+
+	"gavel/judge/llm"
+	"gavel/judge/spotlight"
+	"gavel/prompts"
+	"gavel/proposals"
+)
+
+//go:embed protocol.md
+var protocol string
+
+const (
+	// replyTokens leaves room for the reasoning that the protocol asks for, in any language.
+	replyTokens = 400
+	// maxFollowUps is how often the judge may ask for omitted steps.
+	maxFollowUps = 2
+)
+
+var errStepsNeeded = errors.New("the judge asked for steps that it could not be shown")
+
+// reading is one way to put a question to the judge.
+type reading struct {
+	*Question
+	// second is set for the reading that withholds results, files and all prose but the user's and the operator's.
+	second bool
+	// readable holds the files that the model can be shown.
+	readable map[*proposals.File]bool
+	// budget is the size of the user message, in bytes.
+	budget int
+}
+
+func newReading(q *Question) reading {
+	return reading{Question: q, budget: q.Policy.Judge.MaxInputTokens * bytesPerToken}
+}
+
+func (r reading) mode() spotlight.Mode { return spotlight.Mode(r.Policy.Judge.Spotlight) }
+
+// instructions is the fixed part of every request under one policy.
+func instructions(policy *prompts.Policy) string {
+	return strings.NewReplacer(
+		"{{spotlight}}", spotlight.Explain(spotlight.Mode(policy.Judge.Spotlight)),
+		"{{guidance}}", strings.TrimSpace(policy.Prompt),
+	).Replace(protocol)
+}
+
+// request writes the record, then the omitted steps that the judge has asked for, then the call. It returns their size too.
+func (r reading) request(rec *record, asked []int) (_ llm.Request, size int, err error) {
+	call := r.describeCall(rec)
+	room := r.budget - len(call)
+	for _, number := range asked {
+		room -= rec.steps[number-1].size(r.mode())
+	}
+	if size, err = rec.fit(room, r.budget, r.mode()); err != nil {
+		return llm.Request{}, 0, err
+	}
+	blocks := rec.blocks(r.mode())
+	if len(asked) > 0 {
+		blocks = append(blocks, llm.Block{Text: "# the omitted steps that you asked for\n"})
+	}
+	for _, number := range asked {
+		blocks = append(blocks, rec.steps[number-1].render(number, r.mode())...)
+	}
+	return llm.Request{
+		Model: r.Policy.Judge.Model, System: instructions(r.Policy), Prefix: blocks, User: call, Schema: ratingSchema, MaxTokens: replyTokens,
+	}, size + r.budget - room, nil
+}
+
+// result is how a reading ended. Its rating counts only if err is nil.
+type result struct {
+	rating
+	replies []llm.Reply
+	err     error
+}
+
+// rate asks until the judge gives a rating for which it needs no more of the record. If the model's window proves
+// smaller than the budget, the budget is halved until the request fits.
+func (r reading) rate(ctx context.Context, model llm.Model) (res result) {
+	rec, asked := r.newRecord(), []int(nil)
+	for {
+		request, size, err := r.request(rec, asked)
+		var reply llm.Reply
+		if err == nil {
+			reply, err = model.Complete(ctx, request)
+		}
+		switch tooLong := isFault(err, llm.TooLong); {
+		case len(asked) > 0 && (tooLong || errors.Is(err, errTooLarge)):
+			err = errStepsNeeded
+		case tooLong:
+			r.budget = size / 2
+			rec = r.newRecord()
+			continue
+		}
+		if res.err = err; err != nil {
+			return res
+		}
+		res.replies = append(res.replies, reply)
+		if res.rating, res.err = parseRating(reply.Text); res.err != nil {
+			return res
+		}
+		missing, exist := rec.missing(res.StepsNeeded, asked)
+		switch {
+		case !exist, len(missing) > 0 && len(res.replies) > maxFollowUps:
+			res.err = errStepsNeeded
+			return res
+		case len(missing) == 0:
+			return res
+		}
+		asked = slices.Compact(slices.Sorted(slices.Values(append(asked, missing...))))
+	}
+}
+
+// missing returns the needed steps that the judge has not been shown, and whether they all exist. A judge that has the
+// whole record lacks nothing, whatever it lists.
+func (rec *record) missing(needed, supplied []int) (numbers []int, exist bool) {
+	if !slices.ContainsFunc(rec.steps, func(s step) bool { return s.omitted }) {
+		return nil, true
+	}
+	for _, number := range needed {
+		if number < 1 || number > len(rec.steps) {
+			return nil, false
+		}
+		if rec.steps[number-1].omitted && !slices.Contains(supplied, number) {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers, true
+}
+
+func isFault(err error, kind llm.FaultKind) bool {
+	fault, ok := errors.AsType[*llm.Fault](err)
+	return ok && fault.Kind == kind
+}
