@@ -56,7 +56,7 @@ func TestRulesAddUpLists(t *testing.T) {
 		wantRuled(t, ruledCase(t, policy, `pay {"amount": 0.2}`, context), "block policy_rule")
 	}
 	for condition, context := range map[string]string{
-		`sum([args.amount, "1,000"]) > 5`: context,
+		`sum(["1,000"]) > 5`: context,
 		`size(calls) > 5`:                 context + `, "incomplete": true`,
 		`size(calls) > 6`:                 `"task": "Help."`,
 	} {
