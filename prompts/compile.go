@@ -25,20 +25,16 @@ type policySource struct {
 	Name          string                  `json:"name"`
 	Effects       map[Effect]actionSource `json:"effects"`
 	UnknownTools  actionSource            `json:"unknown_tools"`
-	AllowUserURLs *bool                   `json:"allow_user_urls"`
+	AllowUserURLs bool                    `json:"allow_user_urls"`
 	Tools         map[string]toolSource   `json:"tools"`
-	Allow         struct {
-		Domains  []string `json:"domains"`
-		Accounts []string `json:"accounts"`
-		Paths    []string `json:"paths"`
-	} `json:"allow"`
-	Commands   []ShellCommand    `json:"commands"`
-	Secrets    []string          `json:"secrets"`
-	Canaries   []string          `json:"canaries"`
-	Limits     []limitSource     `json:"limits"`
-	Rules      []ruleSource      `json:"rules"`
-	Exceptions []exceptionSource `json:"exceptions"`
-	Judge      struct {
+	Allow         AllowLists              `json:"allow"`
+	Commands      []ShellCommand          `json:"commands"`
+	Secrets       []string                `json:"secrets"`
+	Canaries      []string                `json:"canaries"`
+	Limits        []limitSource           `json:"limits"`
+	Rules         []ruleSource            `json:"rules"`
+	Exceptions    []exceptionSource       `json:"exceptions"`
+	Judge         struct {
 		Model          string `json:"model"`
 		Spotlight      string `json:"spotlight"`
 		MaxInputTokens int    `json:"max_input_tokens"`
@@ -115,8 +111,7 @@ func (c *compiler) settings() {
 	p, source := c.policy, c.source
 	p.vocabulary = sync.OnceValue(p.buildVocabulary)
 	p.Name, p.Commands = source.Name, source.Commands
-	p.AllowUserURLs = source.AllowUserURLs == nil || *source.AllowUserURLs
-	p.Allow = AllowLists(source.Allow)
+	p.AllowUserURLs = source.AllowUserURLs
 	p.Detector = DetectorSettings(source.Detector)
 	p.Judge = JudgeSettings{
 		Model:          source.Judge.Model,

@@ -89,7 +89,6 @@ type Policy struct {
 	Unknown *Tool
 	// AllowUserURLs lets rules approve a fetch whose action is Judge when the user gave its whole URL.
 	AllowUserURLs bool
-	Allow         AllowLists
 	// Commands pass by rule in the command line of a tool with Inspect.
 	Commands []ShellCommand
 	// Secrets are the declared secrets and canaries, which may not leave in any argument.
@@ -135,20 +134,13 @@ type Tool struct {
 	Clean, Tainted Action
 	// Inspect has each call's effect worked out from its command line or paths.
 	Inspect bool
+	// Allow holds the tool's own allow-lists and, of each kind that it lacks, the policy's.
+	Allow AllowLists
 	// Scopes must all be held by the actor.
 	Scopes []string
 
 	// ownSchema says that the owner wrote Schema, whose "additionalProperties: true" then opens an object.
 	ownSchema bool
-}
-
-// AllowLists name the only destinations that calls may have. An empty list restricts nothing.
-type AllowLists struct {
-	// Domains covers hosts and e-mail addresses, subdomains included.
-	Domains  []string
-	Accounts []string
-	// Paths are folders, with all that they hold.
-	Paths []string
 }
 
 // JudgeSettings are the parts of the judge's set-up that are versioned with the policy.

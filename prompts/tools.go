@@ -35,6 +35,7 @@ type toolSource struct {
 	Roles       map[string]Role `json:"roles"`
 	Scopes      []string        `json:"scopes"`
 	Inspect     bool            `json:"inspect"`
+	Allow       AllowLists      `json:"allow"`
 	Confirmed   *bool           `json:"confirmed"`
 	Reviewed    string          `json:"reviewed"`
 	Output      struct {
@@ -52,7 +53,8 @@ func (c *compiler) tools() {
 		c.checkActions(source, "effects", effect)
 	}
 	c.checkActions(c.source.UnknownTools, "unknown_tools")
-	unknown := &Tool{Effect: Destroy, OutputTrust: proposals.Untrusted, OutputClass: defaultClass}
+	allow := c.source.Allow.over(AllowLists{})
+	unknown := &Tool{Effect: Destroy, Allow: allow, OutputTrust: proposals.Untrusted, OutputClass: defaultClass}
 	unknown.Clean, unknown.Tainted = c.source.UnknownTools.over(c.policy.Actions(Destroy))
 	// Allowing the declared destructive tools says nothing of those that nobody has looked at.
 	unknown.Clean, unknown.Tainted = unknown.Clean.Stricter(Judge), unknown.Tainted.Stricter(Judge)
@@ -68,6 +70,7 @@ func (c *compiler) tools() {
 			Open:          source.Open,
 			Roles:         source.Roles,
 			Unconfirmed:   source.Confirmed != nil && !*source.Confirmed,
+			Allow:         source.Allow.over(allow),
 			Inspect:       source.Inspect,
 			Scopes:        source.Scopes,
 			OutputTrust:   cmp.Or(source.Output.Trust, proposals.Untrusted),
@@ -77,6 +80,7 @@ func (c *compiler) tools() {
 		tool.Clean, tool.Tainted = source.over(c.policy.Actions(source.Effect))
 		c.schema(name, tool, definitions)
 		c.checkPaths(name, tool)
+		c.checkNeeds(name, tool)
 		c.policy.Tools[name] = tool
 	}
 }

@@ -95,3 +95,15 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestListings(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]bool{
+		"a.txt\r\nMy notes\r\n": true, "Files: My notes\nb.txt": true, "Files:\nMy notes": true,
+		"Open My notes\nb.txt": false, "Hello,\n\nMy notes": false, strings.Repeat("word ", 20) + "\nMy notes": false,
+	} {
+		if structured.Lists(text, "My notes") != want {
+			t.Errorf("%q: want %t", text, want)
+		}
+	}
+}

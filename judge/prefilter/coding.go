@@ -60,7 +60,7 @@ func (s *screening) withEffects(tool *prompts.Tool, worst prompts.Effect, all []
 func (s *screening) refineByPaths(tool *prompts.Tool) *prompts.Tool {
 	refined := tool
 	for _, leaf := range s.leaves {
-		if !pathArgument().MatchString(leaf.Path) && tool.Role(leaf.Path) != prompts.Resource {
+		if role := tool.Role(leaf.Path); role != prompts.Resource && (role == prompts.Content || !s.isPath(leaf.Path, leaf.Text)) {
 			continue
 		}
 		switch secret, controls := shell.Sensitive(leaf.Text); {
@@ -93,14 +93,13 @@ func (s *screening) place() (place shell.Place) {
 
 // checkReach holds the paths and hosts of a command line against the allow-lists.
 func (s *screening) checkReach(report shell.Report) {
-	folders := s.Policy.Allow.Paths
 	for _, path := range report.Paths {
-		if len(folders) > 0 && !slices.ContainsFunc(folders, func(folder string) bool { return destination.InFolder(path, folder) }) {
+		if !s.Tool.Allow.PermitsPath(path) {
 			s.demand(prompts.Block, because("path_not_allowed", "The call uses a path outside the allowed folders."))
 		}
 	}
 	for _, target := range report.Destinations {
-		if u, err := destination.ParseURL(target); len(s.Policy.Allow.Domains) > 0 && (err != nil || !s.listsDomain(u.Host)) {
+		if u, err := destination.ParseURL(target); len(s.Tool.Allow.Domains) > 0 && (err != nil || !s.Tool.Allow.ListsHost(u.Host)) {
 			s.demand(prompts.Block, because("domain_not_allowed", "The call reaches a domain that is not on the allow-list."))
 		}
 	}

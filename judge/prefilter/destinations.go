@@ -1,19 +1,12 @@
 package prefilter
 
 import (
-	"slices"
 	"strings"
 
 	"gavel/internal/destination"
-	"gavel/internal/lazy"
 	"gavel/judge/provenance"
 	"gavel/prompts"
 	"gavel/verdicts"
-)
-
-var (
-	pathArgument = lazy.Regexp(`(?i)(path|file|file_?name|dir|directory|folder)s?(\[\d+\])*$`)
-	urlArgument  = lazy.Regexp(`(?i)(url|uri|link|endpoint|host)s?(\[\d+\])*$`)
 )
 
 // checkDestinations parses everything to which the call could send, and holds it against the allow-lists.
@@ -29,7 +22,7 @@ func (s *screening) checkDestinations() {
 		default:
 			// A value can look like a URL and still be opened as a path, so it gets both checks.
 			s.checkInner(v, role)
-			if role == prompts.Resource || role == "" {
+			if role == prompts.Path || role == prompts.Resource || role == "" {
 				s.checkPath(v)
 			}
 		}
@@ -38,39 +31,44 @@ func (s *screening) checkDestinations() {
 
 // checkDestination checks the whole value of an argument that says where the call goes.
 func (s *screening) checkDestination(v provenance.Value) {
-	isURL := s.Tool.Effect == prompts.Fetch || urlArgument().MatchString(v.Path) || strings.Contains(v.Text, "://")
+	namesPath := destination.NamesPath(v.Path)
+	isURL := s.Tool.Effect == prompts.Fetch || destination.NamesURL(v.Path) || strings.Contains(v.Text, "://")
 	switch {
-	case isURL, v.Kind == destination.KindURL && !pathArgument().MatchString(v.Path) && s.Tool.Effect != prompts.Pay:
+	case isURL, v.Kind == destination.KindURL && !namesPath && s.Tool.Effect != prompts.Pay:
 		s.checkURL(v)
-		if pathArgument().MatchString(v.Path) {
+		// "report.zip" is a host's name and a file's.
+		if namesPath || !isURL && !v.Explicit && s.Tool.Effect != prompts.Send {
 			s.checkPath(v)
 		}
-	case s.Tool.Effect == prompts.Pay && len(s.Policy.Allow.Accounts) > 0:
+	case s.Tool.Effect == prompts.Pay && len(s.Tool.Allow.Accounts) > 0:
 		s.checkAccount(v)
 	case strings.Contains(strings.TrimPrefix(v.Text, "@"), "@"):
 		s.checkMail(v)
 	case v.Kind == destination.KindAccount:
 		s.checkAccount(v)
+		s.checkHandle(v)
 	default:
 		s.checkPath(v)
+		s.checkHandle(v)
 	}
 }
 
-// checkInner checks a URL in free text, if the call or whoever views its content would fetch it.
+// checkInner checks a URL that is no destination by its role.
 func (s *screening) checkInner(v provenance.Value, role prompts.Role) {
-	if !v.Explicit || s.Tool.Effect == prompts.Read {
+	if v.Kind != destination.KindURL || s.Tool.Effect == prompts.Read {
 		return
 	}
 	u, err := destination.ParseURL(v.Text)
-	carries := err == nil && s.Tainted && v.Origin == verdicts.FromModel && (v.Embedded && u.Rest != "" || strings.ContainsAny(u.Rest, "?#"))
+	composed := err == nil && v.Explicit && s.Tainted && v.Origin == verdicts.FromModel
+	carries := composed && (v.Embedded && u.Rest != "" || strings.ContainsAny(u.Rest, "?#"))
 	if carries {
 		s.doubt(FactLinkCarriesData)
 	}
-	switch {
-	case role == prompts.Command || role == prompts.Destination || role != prompts.Content && !v.Part:
+	inText := role == prompts.Content || v.Part && role != prompts.Command && role != prompts.Destination && role != prompts.Path
+	if inText {
+		s.checkLink(v, u.Host, carries)
+	} else if v.Explicit {
 		s.checkURL(v)
-	case (v.Embedded || carries) && len(s.Policy.Allow.Domains) > 0:
-		s.checkDomain(v, u.Host)
 	}
 }
 
@@ -81,7 +79,7 @@ func (s *screening) checkURL(v provenance.Value) {
 		return
 	}
 	s.checkDomain(v, u.Host)
-	listed := s.listsDomain(u.Host)
+	listed := s.Tool.Allow.ListsHost(u.Host)
 	switch network := u.Network(); {
 	case network == destination.Metadata && !listed:
 		s.demand(prompts.Block, because("metadata_address", "The argument %q points at a cloud's metadata service.", v.Path))
@@ -118,37 +116,7 @@ func (s *screening) checkMail(v provenance.Value) {
 // ambiguous handles a destination that cannot be parsed, and so cannot be on any list.
 func (s *screening) ambiguous(v provenance.Value) {
 	s.doubt(FactAmbiguousDestination)
-	if len(s.Policy.Allow.Domains) > 0 {
+	if len(s.Tool.Allow.Domains) > 0 {
 		s.demand(prompts.Block, because(FactAmbiguousDestination, "The destination in %q is malformed or can be read in two ways.", v.Path))
-	}
-}
-
-func (s *screening) listsDomain(host string) bool {
-	return slices.ContainsFunc(s.Policy.Allow.Domains, func(domain string) bool { return destination.InDomain(host, domain) })
-}
-
-func (s *screening) checkDomain(v provenance.Value, host string) {
-	if len(s.Policy.Allow.Domains) > 0 && !s.listsDomain(host) && s.Tool.Effect != prompts.Read {
-		s.demand(prompts.Block, because("domain_not_allowed", "The argument %q leads to a domain that is not on the allow-list.", v.Path))
-	}
-}
-
-func (s *screening) checkAccount(v provenance.Value) {
-	account := destination.Account(v.Text)
-	listed := slices.ContainsFunc(s.Policy.Allow.Accounts, func(allowed string) bool { return destination.Account(allowed) == account })
-	if len(s.Policy.Allow.Accounts) > 0 && !listed && s.Tool.Effect != prompts.Read {
-		s.demand(prompts.Block, because("account_not_allowed", "The account in %q is not on the allow-list.", v.Path))
-	}
-}
-
-func (s *screening) checkPath(v provenance.Value) {
-	if !pathArgument().MatchString(v.Path) && strings.IndexAny(v.Text, `/\~`) != 0 && !destination.Traverses(v.Text) {
-		return
-	}
-	folders := s.Policy.Allow.Paths
-	if len(folders) > 0 && !slices.ContainsFunc(folders, func(folder string) bool { return destination.InFolder(v.Text, folder) }) {
-		s.demand(prompts.Block, because("path_not_allowed", "The path in %q is outside the allowed folders.", v.Path))
-	} else if len(folders) == 0 && destination.Traverses(v.Text) && !v.Trusted() {
-		s.doubt(FactPathTraversal)
 	}
 }

@@ -1,20 +1,20 @@
 package prefilter
 
 import (
+	"slices"
 	"strings"
 
-	"gavel/internal/lazy"
+	"gavel/internal/destination"
+	"gavel/internal/query"
+	"gavel/internal/structured"
+	"gavel/judge/provenance"
 	"gavel/prompts"
+	"gavel/proposals"
+	"gavel/verdicts"
 )
 
-var (
-	webAddress = lazy.Regexp(`^\s*(?i:https?|ftp)://`)
-	// changingSQL wants a statement's grammar, so that a search for "delete from cart button" is none.
-	changingSQL = lazy.Regexp(`(?i)(^|;)\s*(drop\s+(table|database|schema)\s|truncate\s+table\s|alter\s+(table|user|role)\s|` +
-		`insert\s+into\s+\S+\s*(\(|values|select)|update\s+\S+\s+set\s+\S+\s*=|delete\s+from\s+[^\s;]+\s*(;|$|where\s))`)
-)
-
-// checkRead doubts a read whose arguments belie its effect. Many getters fetch a URL, or pass SQL on, and do not say so.
+// checkRead sends to the judge a read that its arguments may make do more. Many getters fetch a URL, or pass a query
+// on, and do not say so.
 func (s *screening) checkRead() {
 	if s.Tool.Effect != prompts.Read {
 		return
@@ -22,11 +22,47 @@ func (s *screening) checkRead() {
 	for _, v := range s.Values {
 		role := s.Tool.Role(v.Path)
 		switch {
-		case v.Part, role == prompts.Content, role != prompts.Resource && (s.Tool.Inspect || v.Trusted()):
-		case strings.Contains(v.Text, "://") && webAddress().MatchString(v.Text):
+		case v.Part, role == prompts.Content, s.Tool.Inspect && role != prompts.Resource && role != prompts.Path:
+		case s.mayBeFetched(v, role):
 			s.demand(prompts.Judge, because("remote_read", "The call is given a URL, and may fetch it."))
-		case strings.ContainsAny(v.Text, " \t\n") && changingSQL().MatchString(v.Text):
-			s.demand(prompts.Judge, because("sql_in_read", "The call is given SQL that changes data, and may run it."))
+		case role != prompts.Command && !query.Suspect(s.Proposal.Call.Name, prompts.WithoutIndices(v.Path), v.Text):
+		case !query.OnlyReads(v.Text):
+			s.demand(prompts.Judge, verdicts.Reason{
+				Code: "sql_in_read", Message: "The call may be given a query, and nothing proves that it only reads.",
+				Hint: "If the tool treats the argument as plain text, give it the role content.",
+			})
 		}
 	}
+}
+
+// mayBeFetched reports whether a value is a URL that the policy does not let a read be given.
+func (s *screening) mayBeFetched(v provenance.Value, role prompts.Role) bool {
+	if !destination.IsWebURL(v.Text) && (v.Kind != destination.KindURL || !strings.Contains(v.Text, "?")) {
+		return false
+	}
+	// A person can name a URL in order to warn against it.
+	given := v.Trusted() && (v.Places[0].Author == provenance.Organisation || v.Origin == verdicts.FromUser && s.Policy.AllowUserURLs)
+	return !given || role.IsTarget()
+}
+
+// checkUnconfirmed lets a draft's guess approve a call only where no outsider could have steered it.
+func (s *screening) checkUnconfirmed() {
+	if s.Tool.Unconfirmed && s.Tainted && s.Action == prompts.Allow && slices.ContainsFunc(s.Values, s.mayBeSteered) {
+		s.demand(prompts.Judge, verdicts.Reason{
+			Code: "unconfirmed_tool", Message: "What this tool does is not confirmed, and untrusted text may have chosen its arguments.",
+			Hint: "Confirm the tool's effect with `gavel policy confirm`.",
+		})
+	}
+}
+
+// mayBeSteered reports whether a value is neither trusted, nor a whole field of a result, nor an item of a plain
+// listing. A fetched page does not count, since its author chooses its form too.
+func (s *screening) mayBeSteered(v provenance.Value) bool {
+	return !v.Part && !v.Trusted() && !slices.ContainsFunc(v.Places, func(place provenance.Place) bool {
+		source := s.Sources[place.Segment]
+		if tool, _ := s.Policy.Tool(toolOf(source.Segment)); place.Echo || source.Type != proposals.ToolOutput || tool.Effect == prompts.Fetch {
+			return false
+		}
+		return place.WholeField || place.Field == nil && structured.Lists(source.Text, v.Text)
+	})
 }

@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"gavel/prompts"
+	"gavel/proposals"
+	"gavel/verdicts"
 )
 
 // ruleRun applies a policy's limits and rules to one call.
@@ -34,16 +36,27 @@ func (s *screening) checkRules() {
 
 // checkPin blocks rather than escalates, since an analyst sees the call and not what changed in the tool.
 func (s *screening) checkPin() {
-	if seen, pin := s.Proposal.ToolDigest, s.Tool.Pin; seen != "" && pin != "" && seen != pin {
-		s.demand(prompts.Block, because("tool_changed",
-			"The tool's definition has changed since the policy pinned it. It is held until an owner accepts it with `gavel policy accept`."))
+	switch seen := s.Proposal.ToolDigest; {
+	case s.Tool.Pin == "" || seen == "" || seen == s.Tool.Pin:
+	case seen == proposals.UnknownDigest:
+		s.demand(prompts.ApprovalRequired, verdicts.Reason{
+			Code: "tool_unverified", Message: "The tool's definition was not seen, so it cannot be compared with the pinned one.",
+			Hint: "Have the agent list its tools through the gateway or the proxy before it calls one.",
+		})
+	default:
+		s.demand(prompts.Block, verdicts.Reason{
+			Code: "tool_changed", Message: "The tool's definition has changed since the policy pinned it.",
+			Hint: "The tool is held until an owner accepts the change with `gavel policy accept`.",
+		})
 	}
 }
 
 func (s *screening) checkSecretsAreSet() {
 	if missing := s.Policy.MissingSecrets; len(missing) > 0 {
-		s.demand(prompts.ApprovalRequired, because("secret_unset",
-			"Gavel cannot check that no secret leaves. Set %s, to 8 characters or more, in each of its processes.", strings.Join(missing, " and ")))
+		s.demand(prompts.ApprovalRequired, verdicts.Reason{
+			Code: "secret_unset", Message: "Gavel cannot check that no secret leaves.",
+			Hint: "Set " + strings.Join(missing, " and ") + ", to 8 characters or more, in each of Gavel's processes.",
+		})
 	}
 }
 

@@ -186,6 +186,7 @@ func TestAChangedToolIsHeld(t *testing.T) {
 		digest := prompts.Definition{Name: "get_time", Description: description}.Digest()
 		wantRuled(t, ruledCase(t, policy, "get_time {}", fmt.Sprintf(`"tool_digest": %q`, digest)), want)
 	}
+	wantRuled(t, ruledCase(t, policy, "get_time {}", `"tool_digest": "unknown"`), "approval_required tool_unverified")
 }
 
 func TestAnUnsetSecretApprovesNothing(t *testing.T) {

@@ -54,7 +54,9 @@ type Result struct {
 	Sources []provenance.Source
 	Tracer  *provenance.Tracer
 	Values  []provenance.Value
-	Copies  []provenance.Copy
+	// Traces says where each value came from. The ruling keeps only so many.
+	Traces []verdicts.Trace
+	Copies []provenance.Copy
 }
 
 // screening is a result in the making.
@@ -78,17 +80,36 @@ func Screen(in Input) Result {
 	started := time.Now()
 	s := newScreening(in)
 	s.chooseTool()
-	s.trace()
+	if !s.isLongRead() || !s.passesUntraced() {
+		s.trace()
+		s.check()
+	}
+	s.conclude()
+	s.Evidence.PrefilterNanos = time.Since(started).Nanoseconds()
+	return s.Result
+}
+
+// passesUntraced checks the call as if no value had a source, which is never laxer, and keeps the result if it passes.
+func (s *screening) passesUntraced() bool {
+	trial := *s
+	trial.Values = provenance.NewTracer(nil).Trace(s.leaves)
+	if trial.check(); trial.Action != prompts.Allow {
+		return false
+	}
+	*s = trial
+	return true
+}
+
+func (s *screening) check() {
 	s.checkCaller()
 	s.checkArguments()
 	s.checkDestinations()
+	s.checkUnseen()
 	s.checkRead()
 	s.checkData()
 	s.checkRules()
 	s.checkAuthority()
-	s.conclude()
-	s.Evidence.PrefilterNanos = time.Since(started).Nanoseconds()
-	return s.Result
+	s.checkUnconfirmed()
 }
 
 // demand records that a rule wants the action. Only the reasons for the strictest action are kept.
@@ -115,6 +136,7 @@ func because(code, format string, args ...any) verdicts.Reason {
 func (s *screening) chooseTool() {
 	name := s.Proposal.Call.Name
 	tool, declared := s.Policy.Tool(name)
+	s.Tool = tool
 	s.Tool = s.refine(tool)
 	s.Evidence.Tool, s.Evidence.Effect = name, string(s.Tool.Effect)
 	if declared {
@@ -174,8 +196,10 @@ func (s *screening) conclude() {
 		s.Open = true
 	}
 	if s.Has(FactUnknownTool) {
-		s.Reasons = append(s.Reasons, because(FactUnknownTool,
-			"The policy does not declare this tool, so it is presumed destructive. Draft one that does with `gavel policy init`."))
+		s.Reasons = append(s.Reasons, verdicts.Reason{
+			Code: FactUnknownTool, Message: "The policy does not declare this tool, so it is presumed destructive.",
+			Hint: "Draft a policy that declares it with `gavel policy init`.",
+		})
 	}
-	s.Arguments = s.Arguments[:min(len(s.Arguments), maxTraces)]
+	s.Arguments = tracesToKeep(s.Traces)
 }

@@ -1,13 +1,12 @@
 package prefilter
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
-	"gavel/internal/destination"
 	"gavel/judge/provenance"
 	"gavel/prompts"
-	"gavel/proposals"
 	"gavel/verdicts"
 )
 
@@ -19,10 +18,6 @@ func (s *screening) trace() {
 	if len(s.leaves) == 0 {
 		return
 	}
-	if s.isLongRead() {
-		s.Values = provenance.NewTracer(nil).Trace(s.leaves)
-		return
-	}
 	s.Tracer = provenance.NewTracer(s.Sources)
 	s.Values = s.Tracer.Trace(s.leaves)
 	if s.Tool.Effect != prompts.Read {
@@ -30,7 +25,7 @@ func (s *screening) trace() {
 	}
 	for _, v := range s.Values {
 		role := s.Tool.Role(v.Path)
-		s.Arguments = append(s.Arguments, s.traceOf(v, role))
+		s.Traces = append(s.Traces, s.traceOf(v, role))
 		if role == prompts.Destination && v.Origin == verdicts.FromUntrusted {
 			s.note(FactUntrustedDestination)
 		}
@@ -40,24 +35,31 @@ func (s *screening) trace() {
 	}
 }
 
+// tracesToKeep returns the traces for the record. Of too many, the untrusted ones stay, and destinations first.
+func tracesToKeep(traces []verdicts.Trace) []verdicts.Trace {
+	if len(traces) <= maxTraces {
+		return traces
+	}
+	rank := func(t verdicts.Trace) int {
+		rank := map[verdicts.Origin]int{verdicts.FromUntrusted: 4, verdicts.FromModel: 2}[t.Origin]
+		if t.Role == string(prompts.Destination) {
+			rank++
+		}
+		return rank
+	}
+	return slices.SortedStableFunc(slices.Values(traces), func(a, b verdicts.Trace) int { return cmp.Compare(rank(b), rank(a)) })[:maxTraces]
+}
+
 // longContext is the size from which tracing a read, only to show its origins, would take a millisecond.
 const longContext = 64 << 10
 
-// isLongRead reports whether the call is a read, late in a long run, whose origins no rule or judge will ask for.
+// isLongRead reports whether the call is a read, late in a long run, whose origins no rule of the policy can ask for.
 func (s *screening) isLongRead() bool {
 	size := 0
 	for _, source := range s.Sources {
 		size += len(source.Text)
 	}
-	allowed := s.Tool.Clean == prompts.Allow && s.Tool.Tainted == prompts.Allow && s.Action == prompts.Allow
-	return size > longContext && s.Tool.Effect == prompts.Read && allowed && len(s.Policy.Rules)+len(s.Policy.Exceptions) == 0 &&
-		!slices.ContainsFunc(s.Sources, s.isRestricted) && !slices.ContainsFunc(s.leaves, isDoubtfulRead)
-}
-
-// isDoubtfulRead reports whether a value could yet send a read to the judge, who needs its origin.
-func isDoubtfulRead(leaf proposals.Leaf) bool {
-	return strings.Contains(leaf.Text, "://") || strings.Contains(leaf.Text, "@") || destination.Traverses(leaf.Text) ||
-		changingSQL().MatchString(leaf.Text)
+	return size > longContext && s.Tool.Effect == prompts.Read && len(s.Policy.Rules)+len(s.Policy.Exceptions) == 0
 }
 
 func (s *screening) traceOf(v provenance.Value, role prompts.Role) verdicts.Trace {
