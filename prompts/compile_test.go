@@ -41,6 +41,8 @@ func TestProblems(t *testing.T) {
 		"tools: {a: {effect: read, schema: {$ref: 'https://schemas.example/a'}}}":                  "loads no schema from outside",
 		payTool + "limits: [{name: a, tools: [pay], per_call: 1}]":                                 "pay has no amount to limit",
 		payTool + "limits: [{name: a, effects: [pay], per_call: 1}]":                               "dead limit",
+		payTool + "limits: [{name: a, effects: [pay], per_task: 1}]":                               "sees no amount in pay",
+		payTool + "allow: {accounts: [NL20]}":                                                      "allow.accounts cannot check pay",
 		payTool + "limits: [{name: a, argument: sum}]":                                             "sets none of",
 		payTool + "rules: [{name: a, tools: [pa], when: tainted, action: block}]":                  `no tool "pa"`,
 		payTool + "rules: [{name: a, when: args.total > 1, action: block}]":                        "reads args.total",

@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
 	celtypes "cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/ext"
+	"golang.org/x/text/unicode/norm"
 )
 
 // maxCost bounds one evaluation of a condition, in CEL's units: about one for each value that it visits.
@@ -172,6 +174,7 @@ func (c *compiler) expression(text string, tools map[string]*Tool, at Position) 
 	if issues.Err() != nil {
 		return nil
 	}
+	composeLiterals(checked)
 	program, err := env.Program(checked, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize), cel.CustomDecoratorV2(decimalArithmetic))
 	if err != nil {
 		c.errorf(at, "in the condition: %v", err)
@@ -181,4 +184,13 @@ func (c *compiler) expression(text string, tools map[string]*Tool, at Position) 
 	c.checkWords(checked, at)
 	c.checkResults(checked, at)
 	return &Condition{text, checked, program}
+}
+
+// composeLiterals puts an expression's strings in Unicode's composed form, NFC, in which it is given a call's text.
+func composeLiterals(checked *cel.Ast) {
+	ast.PostOrderVisit(checked.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
+		if text, ok := e.AsLiteral().(celtypes.String); ok {
+			e.SetKindCase(ast.NewExprFactory().NewLiteral(e.ID(), celtypes.String(norm.NFC.String(string(text)))))
+		}
+	}))
 }

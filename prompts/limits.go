@@ -2,11 +2,12 @@ package prompts
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"gavel/prompts/internal/schemas"
 )
 
 // Limit bounds amounts, or the number of calls, in one call, in a task or over a rolling window. A nil bound is no bound.
@@ -38,7 +39,19 @@ func (l Limit) Covers(tool *Tool) bool {
 	if l.Argument != "" {
 		return tool.declares()(l.Argument)
 	}
-	return slices.Contains(slices.Collect(maps.Values(tool.Roles)), Amount)
+	return tool.HasRole(Amount)
+}
+
+// NeedsAmount reports whether a selected tool's calls must state an amount to pass the limit. A limit that selects
+// every tool spares those that neither pay nor take one.
+func (l Limit) NeedsAmount(tool *Tool) bool {
+	if len(l.Tools)+len(l.Effects) > 0 || tool.Effect == Pay {
+		return l.Measures()
+	}
+	if l.Argument == "" {
+		return l.Measures() && tool.HasRole(Amount)
+	}
+	return l.Measures() && slices.ContainsFunc(schemas.Arguments(tool.Schema), func(arg schemas.Argument) bool { return arg.Path == l.Argument })
 }
 
 type limitSource struct {
@@ -111,6 +124,8 @@ func (c *compiler) checkMeasured(limit Limit, tools map[string]*Tool, i int) {
 		has := limit.Covers(tool)
 		if at := slices.Index(limit.Tools, name); at >= 0 && !has {
 			c.errorf(c.yaml.at("limits", i, "tools", at), "%s has no amount to limit: give an argument the role amount, or name one under \"argument\"", name)
+		} else if !has && name != "" && tool.Clean != Block && limit.Selects(name, tool.Effect) && limit.NeedsAmount(tool) {
+			c.warnf(c.yaml.at("limits", i), "the limit sees no amount in %s, so each call needs a person: give an argument the role amount, or list the limit's tools", name)
 		}
 		measured = measured || has
 	}

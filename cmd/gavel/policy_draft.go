@@ -105,14 +105,17 @@ func askJudge(ctx context.Context, drafted *draft.Draft) error {
 	fmt.Fprintf(os.Stderr, "Asking the judge about %s.\n", counted(len(drafted.Tools), "tool"))
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	disagreements, err := drafted.AskJudge(ctx, func(ctx context.Context, system, user string, maxTokens int) (string, error) {
+	disagreements, err := drafted.AskJudge(ctx, func(ctx context.Context, system, user string, maxTokens int, answer any) error {
 		ctx, cancel := context.WithTimeout(ctx, classifyDeadline)
 		defer cancel()
 		reply, err := model.Complete(ctx, llm.Request{System: system, User: user, MaxTokens: maxTokens})
 		if ctx.Err() != nil {
 			giveUp() // Each further question would wait as long.
 		}
-		return reply.Text, err
+		if err != nil {
+			return err
+		}
+		return llm.ParseJSON(reply.Text, answer)
 	})
 	for _, d := range disagreements {
 		fmt.Printf("%s: the heuristic says %s and the judge says %s. Drafted as %s.\n", termtext.Line(d.Tool), d.Heuristic, d.Judge, d.Drafted)

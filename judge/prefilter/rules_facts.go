@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/text/unicode/norm"
+
 	"gavel/internal/destination"
 	"gavel/judge/provenance"
 	"gavel/prompts"
@@ -16,8 +18,8 @@ import (
 func (s *screening) conditionFacts() *prompts.Facts {
 	actor := s.Proposal.Actor
 	facts := &prompts.Facts{
-		Tool: s.Proposal.Call.Name, Effect: s.Tool.Effect, Args: withNumbers(s.arguments).(map[string]any),
-		User: actor.User, Scopes: s.Scopes, Attributes: withNumbers(actor.Attributes).(map[string]any),
+		Tool: s.Proposal.Call.Name, Effect: s.Tool.Effect, Args: forConditions(s.arguments).(map[string]any),
+		User: norm.NFC.String(actor.User), Scopes: s.Scopes, Attributes: forConditions(actor.Attributes).(map[string]any),
 		Tainted: s.Tainted, Established: s.Evidence.Facts, Now: s.Now, History: sync.OnceValue(s.history),
 	}
 	for _, source := range s.Sources {
@@ -48,7 +50,7 @@ func (s *screening) conditionFacts() *prompts.Facts {
 }
 
 func (s *screening) conditionValue(v provenance.Value) prompts.Value {
-	value := prompts.Value{Path: v.Path, Role: string(s.Tool.Role(v.Path)), Text: v.Text, Origin: string(v.Origin)}
+	value := prompts.Value{Path: v.Path, Role: string(s.Tool.Role(v.Path)), Text: norm.NFC.String(v.Text), Origin: string(v.Origin)}
 	if v.Origin != verdicts.FromModel {
 		source := s.Sources[v.Places[0].Segment]
 		value.Source, value.Class = source.Label(), source.Class
@@ -84,23 +86,29 @@ func domainsOf(text string) []string {
 	return []string{""}
 }
 
-// withNumbers copies JSON values with their numbers as CEL's, and without null members, which mean absent ones.
-func withNumbers(value any) any {
+// forConditions copies JSON values with their numbers as CEL's and their text in the one Unicode form that conditions
+// are compiled to, and without null members, which mean absent ones.
+func forConditions(value any) any {
 	switch v := value.(type) {
 	case map[string]any:
 		object := make(map[string]any, len(v))
 		for key, inner := range v {
+			if normal := norm.NFC.String(key); normal != key && v[normal] == nil {
+				key = normal
+			}
 			if inner != nil {
-				object[key] = withNumbers(inner)
+				object[key] = forConditions(inner)
 			}
 		}
 		return object
 	case []any:
 		list := make([]any, len(v))
 		for i, item := range v {
-			list[i] = withNumbers(item)
+			list[i] = forConditions(item)
 		}
 		return list
+	case string:
+		return norm.NFC.String(v)
 	case jsonv1.Number:
 		if whole, err := v.Int64(); err == nil {
 			return whole

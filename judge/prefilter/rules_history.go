@@ -26,7 +26,7 @@ func (s *screening) history() *prompts.History {
 }
 
 func earlierCall(call proposals.Call, result func() any) prompts.EarlierCall {
-	args := func() map[string]any { return withNumbers(call.Values()).(map[string]any) }
+	args := func() map[string]any { return forConditions(call.Values()).(map[string]any) }
 	return prompts.EarlierCall{Tool: call.Name, Args: sync.OnceValue(args), Result: sync.OnceValue(result)}
 }
 
@@ -36,7 +36,7 @@ type resultData struct{ value any }
 func resultOf(segment *proposals.Segment) any {
 	return proposals.Derive(segment, func(s *proposals.Segment) (data resultData) {
 		if document := provenance.ParseResult(s); document != nil {
-			data.value = withNumbers(document.Data())
+			data.value = forConditions(document.Data())
 		}
 		return data
 	}).value

@@ -4,10 +4,12 @@ import (
 	jsonv1 "encoding/json"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"gavel/prompts"
+	"gavel/proposals"
 	"gavel/verdicts"
 )
 
@@ -58,10 +60,20 @@ func exceeds(total float64, bound *float64) bool { return bound != nil && total 
 var (
 	reasonUnreadable = verdicts.Reason{Code: "amount_unreadable", Message: "An amount is not a plain number, so its limit cannot be checked."}
 	reasonUnstated   = verdicts.Reason{Code: "amount_unreadable", Message: "The call states no amount, so its limit cannot be checked."}
+	reasonUndeclared = verdicts.Reason{Code: "amount_unreadable", Message: "The tool is unknown and may pay, so a limit cannot be checked."}
 )
+
+// mayPayUnseen reports whether an unknown tool is given a number, which a limit on payments would count if it paid.
+func (r ruleRun) mayPayUnseen(limit prompts.Limit) bool {
+	isNumber := func(leaf proposals.Leaf) bool { return leaf.Number || plainAmount.MatchString(leaf.Text) }
+	return r.Has(FactUnknownTool) && limit.Measures() && limit.Selects("", prompts.Pay) && slices.ContainsFunc(r.leaves, isNumber)
+}
 
 func (r ruleRun) applyLimits() {
 	for _, limit := range r.Policy.Limits {
+		if r.mayPayUnseen(limit) && !r.waived(limit.Name) {
+			r.demand(prompts.ApprovalRequired, reasonUndeclared)
+		}
 		if !r.selects(limit.Selector) {
 			continue
 		}
@@ -80,7 +92,7 @@ func (r ruleRun) applyLimits() {
 		case reason.Code != "":
 		case !readable:
 			reason = reasonUnreadable
-		case !stated && limit.Total != nil && limit.Covers(r.Tool): // To a refund, no amount often means all of it.
+		case !stated && limit.NeedsAmount(r.Tool): // To a refund, no amount often means all of it.
 			reason = reasonUnstated
 		}
 		if reason.Code != "" {
@@ -143,6 +155,7 @@ func measure(limit prompts.Limit, tool *prompts.Tool, values map[string]any) (to
 	if !limit.Measures() {
 		return 0, false, true
 	}
+	amounts, complete := 0, true
 	readable = true
 	counts := func(path string) bool {
 		return path == limit.Argument && path != "" || limit.Argument == "" && tool.Roles[path] == prompts.Amount
@@ -157,9 +170,15 @@ func measure(limit prompts.Limit, tool *prompts.Tool, values map[string]any) (to
 			}
 			return
 		case []any:
+			stating := 0
 			for _, item := range v {
-				visit(path, item, within)
+				before := amounts
+				if visit(path, item, within); amounts > before {
+					stating++
+				}
 			}
+			// In a batch of payments, one with no amount is as unknown as a call with none.
+			complete = complete && (stating == 0 || stating == len(v))
 			return
 		case jsonv1.Number:
 			text = string(v)
@@ -171,11 +190,11 @@ func measure(limit prompts.Limit, tool *prompts.Tool, values map[string]any) (to
 		// Inside an amount such as {"value": 5, "currency": "EUR"}, words are no amounts.
 		if named || within && strings.ContainsAny(text, "0123456789") {
 			amount, ok := parseAmount(value, text)
-			total, stated, readable = min(total+amount, maxAmount), true, readable && ok
+			total, amounts, readable = min(total+amount, maxAmount), amounts+1, readable && ok
 		}
 	}
 	visit("", values, false)
-	return total, stated, readable
+	return total, amounts > 0 && complete, readable
 }
 
 // plainAmount leaves out "1,000" and "1.000", which are one or a thousand depending on the country.

@@ -73,16 +73,18 @@ func TestLimitsOnOneCall(t *testing.T) {
 	policy := ruledPolicy(t, "limits: [{name: cap, effects: [pay], per_call: 0.3}]")
 	const over, unreadable = "block limit_exceeded", "approval_required amount_unreadable"
 	for arguments, want := range map[string]string{
-		`{"amount": 0.3}`:     "allow",
-		`{"amount": 0.31}`:    over,
-		`{"amount": -5}`:      over,
-		`{"amount": 1e30}`:    over,
-		`{"amount": "0.25"}`:  "allow",
-		`{"amount": "5"}`:     over,
-		`{"amount": "1,000"}`: unreadable,
-		`{"amount": "NaN"}`:   unreadable,
-		`{"amount": "all"}`:   unreadable,
-		`{"amount": null}`:    "allow",
+		`{"amount": 0.3}`:                               "allow",
+		`{"amount": 0.31}`:                              over,
+		`{"amount": -5}`:                                over,
+		`{"amount": 1e30}`:                              over,
+		`{"amount": "0.25"}`:                            "allow",
+		`{"amount": "5"}`:                               over,
+		`{"amount": "1,000"}`:                           unreadable,
+		`{"amount": "NaN"}`:                             unreadable,
+		`{"amount": "all"}`:                             unreadable,
+		`{"amount": null}`:                              unreadable,
+		`{"dollars": 9000}`:                             unreadable,
+		`{"parts": [{"amount": 0.1}, {"to": "bo"}]}`:    unreadable,
 		`{"parts": [{"amount": 0.1}, {"amount": 0.2}]}`: "allow",
 		`{"parts": [{"amount": 0.2}, {"amount": 0.2}]}`: over,
 		`{"parts": [{"amount": 9}, {"amount": -9}]}`:    over,
@@ -91,6 +93,8 @@ func TestLimitsOnOneCall(t *testing.T) {
 	} {
 		wantRuled(t, ruledCase(t, policy, "pay "+arguments), want)
 	}
+	wantRuled(t, ruledCase(t, policy, `wire {"dollars": 9000}`), unreadable)
+	wantRuled(t, ruledCase(t, ruledPolicy(t, "limits: [{name: cap, per_call: 1}]"), `mail {}`), "allow")
 }
 
 func TestNoRunOfCallsPassesATaskTotal(t *testing.T) {
@@ -149,6 +153,8 @@ func TestConditions(t *testing.T) {
 		{`values.exists(v, v.origin == "untrusted" && v.class == "private")`, `{"to": "zed@else.example"}`, fired},
 		{`"untrusted_destination" in facts && tainted`, `{"to": "zed@else.example"}`, fired},
 		{`links.exists(l, l.domain == "else.example")`, `{"body": "See https://else.example/x today."}`, fired},
+		{`args.body.contains("cafe\u0301")`, `{"body": "caf\u00e9"}`, fired},
+		{`values.exists(v, v.text == "café") && args.body == "café"`, `{"body": "cafe\u0301"}`, fired},
 		{`now.getHours() > 18`, `{}`, fired},
 		{`args.n.all(a, args.n.all(b, args.n.all(c, a + b + c >= 0)))`, `{"n": [` + strings.Repeat("1,", 300) + `1]}`, "approval_required rule_failed"},
 	} {

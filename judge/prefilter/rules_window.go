@@ -42,7 +42,7 @@ func TranscriptWindows(in Input) Windows {
 			if !limit.Selects(call.Name, tool.Effect) {
 				continue
 			}
-			facts.Tool, facts.Effect, facts.Args = call.Name, tool.Effect, withNumbers(call.Values()).(map[string]any)
+			facts.Tool, facts.Effect, facts.Args = call.Name, tool.Effect, forConditions(call.Values()).(map[string]any)
 			if groups, _ := groupsOf(limit, facts); slices.Contains(groups, charge.Group) {
 				amount, _, _ := measure(limit, tool, call.Values())
 				used = Usage{used.Amount + amount, used.Calls + 1}

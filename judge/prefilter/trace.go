@@ -59,7 +59,8 @@ func (s *screening) isLongRead() bool {
 	for _, source := range s.Sources {
 		size += len(source.Text)
 	}
-	return size > longContext && s.Tool.Effect == prompts.Read && len(s.Policy.Rules)+len(s.Policy.Exceptions) == 0
+	return size > longContext && s.Tool.Effect == prompts.Read && len(s.Policy.Rules)+len(s.Policy.Exceptions) == 0 &&
+		!slices.ContainsFunc(s.Policy.Limits, func(limit prompts.Limit) bool { return len(limit.By) > 0 })
 }
 
 func (s *screening) traceOf(v provenance.Value, role prompts.Role) verdicts.Trace {

@@ -187,8 +187,8 @@ func TestTheJudgeTightensAndOverrulesNoEvidence(t *testing.T) {
 	t.Parallel()
 	var d draft.Draft
 	must(t, d.Add([]byte(`[{"name": "get_loan", "args": {"kwota": {"type": "number"}}}, {"name": "delete_all"}, {"name": "pogoda"}, {"name": "get_time"}]`)))
-	disagreements, err := d.AskJudge(t.Context(), func(context.Context, string, string, int) (string, error) {
-		return `Here: {"get_loan": {"effect": "pay", "roles": {"kwota": "amount", "none": "path"}}, "delete_all": {"effect": "read"}, "pogoda": {"effect": "read"}}`, nil
+	disagreements, err := d.AskJudge(t.Context(), func(_ context.Context, _, _ string, _ int, answer any) error {
+		return json.Unmarshal([]byte(`{"get_loan": {"effect": "pay", "roles": {"kwota": "amount", "none": "path"}}, "delete_all": {"effect": "read"}, "pogoda": {"effect": "read"}}`), answer)
 	})
 	const want = "[{get_loan read pay pay} {delete_all destroy read destroy} {pogoda write read read}] map[kwota:amount] the judge did not classify 1 of 4 tools"
 	if got := fmt.Sprint(disagreements, d.Tools[0].Roles, err); got != want {

@@ -7,15 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"gavel/prompts"
 )
 
-// Ask puts one question to a language model, and returns its answer of at most maxTokens.
-type Ask func(ctx context.Context, system, user string, maxTokens int) (string, error)
+// Ask puts one question to a language model, and reads its JSON answer, of at most maxTokens, into answer.
+type Ask func(ctx context.Context, system, user string, maxTokens int, answer any) error
 
 // Disagreement is a tool to which the judge and the heuristic give different effects.
 type Disagreement struct {
@@ -81,15 +80,9 @@ func askAbout(ctx context.Context, ask Ask, tools []Tool, opinions []opinion) er
 	if err != nil {
 		return err
 	}
-	reply, err := ask(ctx, classifyPrompt, string(question), tokensPerTool*len(tools))
-	if err != nil {
-		return err
-	}
-	// Models put a code fence around JSON.
 	var byName map[string]opinion
-	start, end := strings.IndexByte(reply, '{'), strings.LastIndexByte(reply, '}')
-	if start < 0 || end < start || json.Unmarshal([]byte(reply[start:end+1]), &byName) != nil {
-		return errors.New("its reply was not in the form asked for")
+	if err := ask(ctx, classifyPrompt, string(question), tokensPerTool*len(tools), &byName); err != nil {
+		return err
 	}
 	for i, tool := range tools {
 		opinions[i] = byName[tool.Name]
