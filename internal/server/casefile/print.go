@@ -37,7 +37,7 @@ func Print(w io.Writer, c *verdicts.Case, wholeContext bool) error {
 	}
 	f := New(c)
 	if wholeContext {
-		f.Sources = Context(c)
+		f.Read = Context(c).Read
 	}
 	p.file(f)
 	p.heading("To decide")
@@ -54,7 +54,7 @@ func (p printer) file(f File) {
 	}
 	p.heading("What the " + f.Asker + " asked")
 	for _, s := range f.Asked {
-		p.source(s)
+		p.segment(s)
 	}
 	p.heading("What the agent wants to do")
 	for _, a := range f.Arguments {
@@ -65,11 +65,11 @@ func (p printer) file(f File) {
 		p.line("  %s  [%s]", Reveal(a.Path), cmp.Or(strings.Join(origins, "; "), "not traced"))
 		p.quote(a.Text, a.Decoded)
 	}
-	if f.Sources != nil {
+	if f.Read != nil {
 		p.heading("What the agent read (⟦a value in the call⟧, «flagged by the detector»)")
 	}
-	for _, s := range f.Sources {
-		p.source(s)
+	for _, s := range f.Read {
+		p.segment(s)
 	}
 	if f.Omitted > 0 {
 		p.heading(fmt.Sprintf("Earlier calls, after %d more", f.Omitted))
@@ -81,7 +81,7 @@ func (p printer) file(f File) {
 	}
 }
 
-func (p printer) source(s Source) {
+func (p printer) segment(s Quote) {
 	label := []string{fmt.Sprintf("#%d", s.Number), string(s.Type), s.Name}
 	if s.Origin == verdicts.FromUntrusted {
 		label = append(label, "UNTRUSTED")
@@ -127,7 +127,7 @@ func (p printer) quote(text Text, decoded []Decoded) {
 		last = run
 	}
 	for line := range strings.Lines(marked.String()) {
-		p.line("    | %s", strings.TrimSuffix(line, "\n"))
+		fmt.Fprintln(p, "    |", strings.ToValidUTF8(strings.TrimSuffix(line, "\n"), "\uFFFD"))
 	}
 	for _, d := range decoded {
 		p.line("    Decoded from %s:", d.Encoding)

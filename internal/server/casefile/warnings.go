@@ -12,7 +12,7 @@ import (
 	"gavel/verdicts"
 )
 
-var graveFacts = []string{
+var seriousFacts = []string{
 	prefilter.FactImitation, prefilter.FactDisguisedHost, prefilter.FactAmbiguousDestination,
 	prefilter.FactPrivateAddress, prefilter.FactPathTraversal, prefilter.FactLinkCarriesData,
 }
@@ -43,30 +43,19 @@ func (f *File) warn(c *verdicts.Case) {
 	add(disguised != nil, "Invisible or look-alike characters in: "+list(disguised)+".")
 	add(Reveal(c.Proposal.Call.Name).Disguised(), "The tool's name holds look-alike characters.")
 	for _, fact := range c.Evidence.Facts {
-		if meaning := cmp.Or(prefilter.FactMeanings[fact], fact); slices.Contains(graveFacts, fact) {
+		if meaning := cmp.Or(prefilter.FactMeanings[fact], fact); slices.Contains(seriousFacts, fact) {
 			add(true, meaning)
 		} else if fact != prefilter.FactUntrustedDestination { // A warning has said so.
 			f.Facts = append(f.Facts, meaning)
 		}
 	}
-	f.Grave = f.Warnings != nil
+	f.Serious = f.Warnings != nil
 
 	add(copied != nil, "Copied from untrusted text: "+list(copied)+".")
 	add(slices.ContainsFunc(c.Proposal.Segments, func(s proposals.Segment) bool { return s.Opaque }),
 		"The agent saw an image or a file that Gavel cannot read.")
 	add(f.Asked == nil, "The context holds no request from the user.")
 	add(f.Asked != nil && c.Proposal.Incomplete, "Part of the history is missing, so the agent may have read more than is shown.")
-}
-
-func instructed(t verdicts.Trace, findings []verdicts.Finding) bool {
-	for _, span := range t.Spans {
-		for _, f := range findings {
-			if t.Untrusted() && f.Segment == span.Segment && f.Start < span.End && span.Start < f.End {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func list(paths []string) string {

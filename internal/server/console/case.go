@@ -60,7 +60,7 @@ func (c *console) showContext(v visit) (http.Handler, error) {
 	if err != nil || found.Proposal == nil {
 		return seeOther(CaseLink("", v.PathValue("id"))), err
 	}
-	return v.page("context", "Context", caseView{Case: found, File: casefile.File{Sources: casefile.Context(found)}}), nil
+	return v.page("context", "Context", caseView{Case: found, File: casefile.Context(found)}), nil
 }
 
 func (c *console) claim(v visit) (http.Handler, error) {

@@ -1,0 +1,115 @@
+package casefile
+
+import (
+	"cmp"
+	jsonv1 "encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gavel/prompts"
+	"gavel/proposals"
+	"gavel/verdicts"
+)
+
+// Argument is one value of the call.
+type Argument struct {
+	Path string
+	Text Text
+	// Traces say where the value, and each identifier within it, came from.
+	Traces  []verdicts.Trace
+	Decoded []Decoded
+	// Instructed says that it came from a passage of untrusted text that the detector flagged.
+	Instructed bool
+}
+
+// Suspect reports whether an outsider chose where the call goes, or asked for this value.
+func (a Argument) Suspect() bool {
+	return a.Instructed || slices.ContainsFunc(a.Traces, func(t verdicts.Trace) bool {
+		return t.Untrusted() && (t.Kind != "" || prompts.Role(t.Role) == prompts.Destination)
+	})
+}
+
+// item gives the path of the list item that holds the value, such as one payment of a batch, or nothing.
+func (a Argument) item() string { return a.Path[:strings.LastIndexByte(a.Path, ']')+1] }
+
+// roleOrder puts where a call goes first and its prose last. The values of a list keep their own order.
+func (a Argument) roleOrder() int {
+	if len(a.Traces) == 0 {
+		return 0
+	}
+	switch role := prompts.Role(a.Traces[0].Role); {
+	case a.item() != "":
+		return 0
+	case role == prompts.Destination:
+		return -2
+	case role == prompts.Amount:
+		return -1
+	case role == prompts.Content:
+		return 1
+	}
+	return 0
+}
+
+// arguments lists a call's values with the suspect ones first, each beside the rest of its list item, so that no
+// long text or batch pushes them out of sight.
+func arguments(c *verdicts.Case) (all []Argument) {
+	traces := map[string][]verdicts.Trace{}
+	for _, trace := range c.Verdict.Arguments {
+		traces[trace.Path] = append(traces[trace.Path], trace)
+	}
+	values := c.Proposal.Call.Values()
+	spellLiterals(values)
+	suspectItems := map[string]bool{}
+	for _, leaf := range proposals.Leaves(values) {
+		instructed := slices.ContainsFunc(traces[leaf.Path], func(t verdicts.Trace) bool { return instructed(t, c.Evidence.Findings) })
+		a := Argument{leaf.Path, Reveal(leaf.Text), traces[leaf.Path], decode(leaf.Text), instructed}
+		if all = append(all, a); a.Suspect() || a.Text.Disguised() {
+			suspectItems[cmp.Or(a.item(), a.Path)] = true
+		}
+	}
+	rank := func(a Argument) int {
+		if suspectItems[cmp.Or(a.item(), a.Path)] {
+			return a.roleOrder() - 10
+		}
+		return a.roleOrder()
+	}
+	slices.SortStableFunc(all, func(a, b Argument) int { return rank(a) - rank(b) })
+	return all
+}
+
+func instructed(t verdicts.Trace, findings []verdicts.Finding) bool {
+	for _, span := range t.Spans {
+		for _, f := range findings {
+			if t.Untrusted() && f.Segment == span.Segment && f.Start < span.End && span.Start < f.End {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// spellLiterals makes leaves of the values that provenance passes over. A person must see "force": true.
+func spellLiterals(value any) any {
+	switch value := value.(type) {
+	case nil:
+		return jsonv1.Number("null")
+	case bool:
+		return jsonv1.Number(fmt.Sprint(value))
+	case []any:
+		if len(value) == 0 {
+			return jsonv1.Number("[]")
+		}
+		for i, item := range value {
+			value[i] = spellLiterals(item)
+		}
+	case map[string]any:
+		if len(value) == 0 {
+			return jsonv1.Number("{}")
+		}
+		for key, item := range value {
+			value[key] = spellLiterals(item)
+		}
+	}
+	return value
+}

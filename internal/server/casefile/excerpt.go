@@ -1,0 +1,144 @@
+package casefile
+
+import (
+	"regexp"
+	"slices"
+	"sort"
+	"strings"
+	"unicode/utf8"
+
+	"gavel/internal/lazy"
+	"gavel/judge/provenance"
+	"gavel/verdicts"
+)
+
+const (
+	// margin is how many bytes an excerpt shows on each side of what it marks.
+	margin = 280
+	// maxExcerpts bounds the marks of one segment that get an excerpt, and so the passes over its text.
+	maxExcerpts = 40
+)
+
+// lineStart also matches the opening quote and the escaped line breaks of a thread inside a JSON string.
+const lineStart = `(?m)(?:^|\\n|")[> \t]*`
+
+var (
+	// addressHeader matches a line such as "From: ana@example.com", in any language.
+	addressHeader = lazy.Regexp(lineStart + `(\pL[\pL-]{1,20}) ?:[^\n\\]*@`)
+	anyHeader     = lazy.Regexp(`^[> \t]*\pL[\pL-]{1,20} ?: `)
+)
+
+// excerptWindows chooses what to show of a text around some spans. An excerpt stays within the record that holds
+// its span, such as one mail of a thread, and comes with the part of that record which names its author.
+func excerptWindows(text string, spans []verdicts.Span) (windows []verdicts.Span) {
+	var list verdicts.Span
+	var starts []int
+	for _, span := range spans[:min(len(spans), maxExcerpts)] {
+		if span.Start < list.Start || list.End <= span.Start {
+			list = listItem(text, span)
+			starts = messageStarts(text, list)
+		}
+		record := list
+		if next := sort.SearchInts(starts, span.Start+1); next > 0 {
+			record.Start = starts[next-1]
+		}
+		if next := sort.SearchInts(starts, span.End); next < len(starts) {
+			record.End = starts[next]
+		}
+		record.End = max(record.End, span.End) // A flagged passage can run on into the next record.
+		windows = append(windows, widen(text, span, record), widen(text, verdicts.Span{Start: record.Start, End: record.Start}, record))
+		if record.Start != list.Start {
+			windows = append(windows, widen(text, verdicts.Span{Start: list.Start, End: list.Start}, verdicts.Span{Start: list.Start, End: starts[0]}))
+		}
+		if text[list.End-1] == '}' && record.End == list.End { // The fields of an object come in any order.
+			windows = append(windows, widen(text, verdicts.Span{Start: record.End, End: record.End}, record))
+		}
+	}
+	return slices.DeleteFunc(merge(windows), func(w verdicts.Span) bool { return w.Start == w.End })
+}
+
+// listItem finds the item of a list that holds a span, going into nested lists until one is short enough to show.
+func listItem(text string, span verdicts.Span) verdicts.Span {
+	item := verdicts.Span{End: len(text)}
+	for {
+		start, end := provenance.Record(text[item.Start:item.End], span.Start-item.Start)
+		inner := verdicts.Span{Start: item.Start + start, End: item.Start + end}
+		if inner == item || inner.End <= span.Start {
+			return item
+		}
+		if item = inner; item.End-item.Start <= 2*margin {
+			return item
+		}
+	}
+}
+
+// messageStarts finds where each mail of a thread begins, within a part of the text. The thread's first header with
+// an address tells what this language or tool calls the sender.
+func messageStarts(text string, within verdicts.Span) (starts []int) {
+	part, sender := text[within.Start:within.End], "From"
+	if first := addressHeader().FindStringSubmatch(part); first != nil && !strings.Contains(part, "From:") {
+		sender = first[1] // It holds only letters and hyphens.
+	}
+	opening := regexp.MustCompile(lineStart + `(?:` + sender + ` ?:|[^\n\\]{0,160}@[^\n\\]{1,160}:\r?(?:$|\\n))`)
+	for _, match := range opening.FindAllStringIndex(part, -1) {
+		start := headersBefore(part, match[0])
+		starts = append(starts, within.Start+start)
+	}
+	slices.Sort(starts)
+	return starts
+}
+
+// headersBefore moves from the sender's line to the start of its block of headers, if a blank line or the start of
+// the text sets that apart. Otherwise those lines may be the end of the mail before.
+func headersBefore(text string, sender int) int {
+	const maxHeaders = 8
+	start := sender
+	for range maxHeaders {
+		if start == 0 {
+			return 0
+		}
+		previous := strings.LastIndexByte(text[max(0, start-margin):start-1], '\n') + 1 + max(0, start-margin)
+		if line := text[previous:start]; strings.Trim(line, "> \t\r\n-_=") == "" {
+			return start
+		} else if !anyHeader().MatchString(line) {
+			break
+		}
+		start = previous
+	}
+	return sender
+}
+
+// widen adds the margins to a span within its record. They end at a line's end where one is near, and never within
+// a character.
+func widen(text string, span, record verdicts.Span) verdicts.Span {
+	start, end := span.Start-margin, span.End+margin
+	if start < record.Start+margin {
+		start = record.Start
+	} else {
+		start += strings.IndexByte(text[start:start+margin/2], '\n') + 1
+	}
+	if end > record.End-margin {
+		end = record.End
+	} else if i := strings.LastIndexByte(text[end-margin/2:end], '\n'); i >= 0 {
+		end += i - margin/2
+	}
+	for start > 0 && start < len(text) && !utf8.RuneStart(text[start]) {
+		start--
+	}
+	for end < len(text) && !utf8.RuneStart(text[end]) {
+		end++
+	}
+	return verdicts.Span{Start: start, End: end}
+}
+
+// merge sorts spans and joins those that touch.
+func merge(spans []verdicts.Span) (merged []verdicts.Span) {
+	for _, span := range slices.SortedFunc(slices.Values(spans), func(a, b verdicts.Span) int { return a.Start - b.Start }) {
+		if last := len(merged) - 1; last >= 0 && span.Start <= merged[last].End {
+			merged[last].End = max(merged[last].End, span.End)
+		} else {
+			merged = append(merged, span)
+		}
+	}
+	return merged
+}
