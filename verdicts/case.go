@@ -23,13 +23,48 @@ type Case struct {
 	ResolvedAt time.Time `json:"resolved_at,omitzero"`
 	RedeemedAt time.Time `json:"redeemed_at,omitzero"`
 
-	// Proposal and JudgeNote are raw text. They come only with a single case, and only while its review is open.
+	// Rules comes with a single case. It gives the text of each rule, limit, exception and allow-list behind the verdict.
+	Rules map[string]string `json:"rules,omitempty"`
+
+	// Summary is raw text. It comes with an open case in a list.
+	Summary *Summary `json:"summary,omitempty"`
+	// Proposal and JudgeNote are raw text. They come with a single case, while its review is open or it is captured.
 	Proposal  *proposals.Proposal `json:"proposal,omitempty"`
 	JudgeNote string              `json:"judge_note,omitempty"`
 }
 
 // Open reports whether the case still waits for an analyst.
 func (c *Case) Open() bool { return c.Verdict.Decision == Escalate && c.Verdict.Resolution == nil }
+
+// HasUntrustedValue reports whether a value of the call came from untrusted text.
+func (c *Case) HasUntrustedValue() bool {
+	return slices.ContainsFunc(c.Verdict.Arguments, Trace.Untrusted)
+}
+
+// Summary is what tells an open case from others like it. It is erased when the case closes.
+type Summary struct {
+	// User is the actor's.
+	User string `json:"user,omitempty"`
+	// Values are the call's most important ones, shortened. More counts the rest.
+	Values []SummaryValue `json:"values"`
+	More   int            `json:"more,omitzero"`
+}
+
+// SummaryValue is one value of a call.
+type SummaryValue struct {
+	Path      string `json:"path"`
+	Text      string `json:"text"`
+	Untrusted bool   `json:"untrusted,omitzero"`
+}
+
+// Group is a set of open cases with the same tool, policy, reasons, rules and signs.
+type Group struct {
+	// Key selects them, as QueueQuery.Group.
+	Key   string
+	Count int64
+	// Case is one of them.
+	Case *Case
+}
 
 // Person is the holder of a key.
 type Person struct {
@@ -50,6 +85,14 @@ func (o Outcome) Expects() Decision {
 		return Approved
 	}
 	return Blocked
+}
+
+// Codes lists the codes of a ruling's reasons.
+func (r *Ruling) Codes() (codes []string) {
+	for _, reason := range r.Reasons {
+		codes = append(codes, reason.Code)
+	}
+	return codes
 }
 
 // Untrusted reports whether the value came from untrusted text.

@@ -21,6 +21,22 @@ type Event struct {
 	Subject string         `json:"subject"`
 	Detail  jsontext.Value `json:"detail"`
 	Hash    string         `json:"hash"`
+
+	// A search adds the name of the actor's key, and the call that the event concerns. The hash covers neither.
+	ActorName string     `json:"actor_name,omitempty"`
+	Call      *EventCall `json:"call,omitempty"`
+}
+
+// EventCall is what the record says about the call that an event concerns.
+type EventCall struct {
+	Tool    string    `json:"tool"`
+	Task    string    `json:"task_id,omitempty"`
+	Policy  PolicyRef `json:"policy"`
+	Stage   Stage     `json:"stage"`
+	Reasons []Reason  `json:"reasons"`
+	Rules   []string  `json:"rules,omitempty"`
+	// Note is the analyst's, on a review's event.
+	Note string `json:"note,omitempty"`
 }
 
 // Link computes the event's hash from that of the event before it, which is empty for the first.

@@ -25,12 +25,20 @@ const (
 	Unclaimed   = "none"
 )
 
+// The values of AuditQuery.Sign.
+const (
+	SignTainted   = "tainted"
+	SignInjection = "injection"
+)
+
 // QueueQuery selects open cases. Empty fields select all.
 type QueueQuery struct {
-	// Text holds words that must all occur in a case's id, tool, policy, task, digest or reason codes.
+	// Text holds words that must all occur in a case's values, user, id, tool, policy, task, digest, rules or reason codes.
 	Text                  string
 	Effect, Policy, Claim string
-	Offset, Limit         int64
+	// Group is the Key of a Group.
+	Group         string
+	Offset, Limit int64
 }
 
 // Queue is one page of the open cases, those with the least time left first.
@@ -42,10 +50,16 @@ type Queue struct {
 
 // AuditQuery selects audit events. Empty fields select all.
 type AuditQuery struct {
-	// Text holds words that must all occur in an event.
+	// Text holds words that must each be a whole name or id in an event. In a word, * stands for any characters.
 	Text string
 	// Kind is a kind of event, or a family of them such as "policy".
-	Kind, Subject, Actor string
+	Kind, Subject string
+	// Actor is a key's id or name.
+	Actor string
+	// Outcome lists verdicts or reviews' outcomes, with commas between.
+	Outcome string
+	// These select by the call that an event concerns. Policy is a name or name@version.
+	Tool, Reason, Rule, Task, Policy, Stage, Sign string
 	// Since is included and Until is not.
 	Since, Until time.Time
 	// Order is "newest", the default, or "oldest".
@@ -62,13 +76,16 @@ type AuditPage struct {
 }
 
 func (q *QueueQuery) parameters() parameters {
-	return parameters{"q": &q.Text, "effect": &q.Effect, "policy": &q.Policy, "claim": &q.Claim, "offset": &q.Offset, "limit": &q.Limit}
+	return parameters{
+		"q": &q.Text, "effect": &q.Effect, "policy": &q.Policy, "claim": &q.Claim, "group": &q.Group, "offset": &q.Offset, "limit": &q.Limit,
+	}
 }
 
 func (q *AuditQuery) parameters() parameters {
 	return parameters{
 		"q": &q.Text, "kind": &q.Kind, "subject": &q.Subject, "actor": &q.Actor, "since": &q.Since, "until": &q.Until,
-		"order": &q.Order, "cursor": &q.Cursor, "limit": &q.Limit,
+		"outcome": &q.Outcome, "tool": &q.Tool, "reason": &q.Reason, "rule": &q.Rule, "task": &q.Task, "policy": &q.Policy,
+		"stage": &q.Stage, "sign": &q.Sign, "order": &q.Order, "cursor": &q.Cursor, "limit": &q.Limit,
 	}
 }
 
@@ -89,7 +106,8 @@ func ParseQueueQuery(values url.Values) (QueueQuery, error) {
 func ParseAuditQuery(values url.Values) (AuditQuery, error) {
 	var q AuditQuery
 	err := q.parameters().parse(values)
-	return q, errors.Join(err, checkSize(q.Text, q.Limit), checkChoice("order", q.Order, "newest", "oldest"))
+	return q, errors.Join(err, checkSize(q.Text, q.Limit), checkChoice("order", q.Order, "newest", "oldest"),
+		checkChoice("sign", q.Sign, SignTainted, SignInjection), checkOutcomes(q.Outcome))
 }
 
 // ParseTime reads an RFC 3339 time, a date in UTC, or an age such as "24h" or "7d".
@@ -176,6 +194,18 @@ func checkSize(text string, limit int64) error {
 	}
 	if limit > MaxPage {
 		return fmt.Errorf("limit is at most %d", MaxPage)
+	}
+	return nil
+}
+
+func checkOutcomes(list string) error {
+	known := []string{string(Approved), string(Blocked), string(Escalate), string(Approve), string(Deny), string(Modify), string(Expired), string(Withdrawn)}
+	given := strings.Split(list, ",")
+	for _, outcome := range given {
+		isKnown := slices.ContainsFunc(known, func(one string) bool { return strings.EqualFold(one, strings.TrimSpace(outcome)) })
+		if list != "" && (!isKnown || len(given) > len(known)) {
+			return fmt.Errorf("outcome is one or more of %s, not %.40q", strings.Join(known, ", "), outcome)
+		}
 	}
 	return nil
 }

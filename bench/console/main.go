@@ -11,7 +11,6 @@ import (
 	"io"
 	"log"
 	"net/http"
-	"net/http/cookiejar"
 	"net/http/httptest"
 	"net/url"
 	"os"
@@ -84,9 +83,8 @@ func run(ctx context.Context) (err error) {
 }
 
 func measure(base, secret, id string) error {
-	jar, _ := cookiejar.New(nil) // It fails on no options.
-	browser := &http.Client{Jar: jar}
-	if err := read(browser.PostForm(base+"sign-in", url.Values{"key": {secret}})); err != nil {
+	token, err := read(http.PostForm(base+"sign-in", url.Values{"key": {secret}}))
+	if err != nil {
 		return err
 	}
 	fmt.Printf("%-28s %10s %10s\n", "Page", "Median", "Slowest")
@@ -95,6 +93,7 @@ func measure(base, secret, id string) error {
 		{"queue, last page", fmt.Sprint("?offset=", max(0, *open-50))},
 		{"queue, filtered", "?effect=pay&claim=none"},
 		{"queue, search", "?q=send+approval"},
+		{"queue, search by value", "?q=ana@example.com"},
 		{"queue, search, no match", "?q=nothing"},
 		{"case", "cases/" + id},
 		{"dashboard, 24 hours", "dashboard"},
@@ -105,12 +104,18 @@ func measure(base, secret, id string) error {
 		{"audit, reviews", "audit?kind=review"},
 		{"audit, one day", "audit?since=15d&until=14d"},
 		{"audit, search", "audit?q=BLOCKED+send_email"},
+		{"audit, from the dashboard", "audit?kind=verdict&outcome=ESCALATE&reason=approval_required&since=30d"},
 		{"audit, no match, one step", "audit?q=nothing"},
 	} {
+		request, err := http.NewRequest(http.MethodGet, base+page[1], nil)
+		if err != nil {
+			return err
+		}
+		request.Header.Set(console.LoginHeader, string(token))
 		times := make([]float64, *requests)
 		for i := range times {
 			began := time.Now()
-			if err := read(browser.Get(base + page[1])); err != nil {
+			if _, err := read(http.DefaultClient.Do(request)); err != nil {
 				return fmt.Errorf("%s: %w", page[0], err)
 			}
 			times[i] = time.Since(began).Seconds() * 1000
@@ -121,14 +126,13 @@ func measure(base, secret, id string) error {
 	return nil
 }
 
-func read(response *http.Response, err error) error {
+func read(response *http.Response, err error) ([]byte, error) {
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK || response.Request.URL.Path == console.Path+"sign-in" {
-		return fmt.Errorf("%s from %s", response.Status, response.Request.URL.Path)
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s from %s", response.Status, response.Request.URL.Path)
 	}
-	_, err = io.Copy(io.Discard, response.Body)
-	return err
+	return io.ReadAll(response.Body)
 }

@@ -61,10 +61,16 @@ func (c *auditVerifyCmd) Run(ctx context.Context) error {
 
 // auditFlags select events on a server.
 type auditFlags struct {
-	Words   []string    `arg:"" optional:"" help:"Words that an event must hold: a tool, a verdict, a reason code, a digest."`
-	Kind    string      `help:"The kind of event, or its family: verdict, review, redemption, policy, capture, key, audit."`
+	Words   []string    `arg:"" optional:"" help:"Names that an event must hold: a tool, verdict, reason code, rule, analyst, task or digest. * stands for any characters."`
+	Kind    string      `help:"The kind of event, or its family: verdict, review, redemption, withdrawal, policy, capture, key, audit."`
 	Subject string      `help:"The id of a case or a key, or the name of a policy."`
-	Actor   string      `help:"The id of the key that acted." placeholder:"KEY_ID"`
+	Actor   string      `help:"The id or the name of the key that acted." placeholder:"KEY"`
+	Outcome string      `help:"A verdict or a review's outcome, or several with commas between."`
+	Tool    string      `help:"Only events about calls of this tool."`
+	Reason  string      `help:"Only events about calls with this reason code." placeholder:"CODE"`
+	Rule    string      `help:"Only events about calls on which this rule or limit fired." placeholder:"NAME"`
+	Task    string      `help:"Only events about this task's calls." placeholder:"ID"`
+	Policy  string      `help:"Only events about calls under this policy." placeholder:"NAME[@VERSION]"`
 	Since   string      `help:"Events from this time on: 2027-01-31 (UTC), an RFC 3339 time, or an age such as 7d." placeholder:"TIME"`
 	Until   string      `help:"Events before this time." placeholder:"TIME"`
 	Remote  remoteFlags `embed:""`
@@ -73,7 +79,8 @@ type auditFlags struct {
 func (f auditFlags) events(ctx context.Context, order string, page int64) (auditfile.Events, error) {
 	query, err := verdicts.ParseAuditQuery(url.Values{
 		"q": {strings.Join(f.Words, " ")}, "kind": {f.Kind}, "subject": {f.Subject}, "actor": {f.Actor},
-		"since": {f.Since}, "until": {f.Until},
+		"since": {f.Since}, "until": {f.Until}, "outcome": {f.Outcome}, "tool": {f.Tool}, "reason": {f.Reason}, "rule": {f.Rule},
+		"task": {f.Task}, "policy": {f.Policy},
 	})
 	if err != nil {
 		return nil, err
@@ -122,7 +129,7 @@ func printEvents(events auditfile.Events) error {
 			return err
 		}
 		gist := auditfile.Summarise(e)
-		table.row(strconv.FormatInt(e.Seq, 10), e.At.UTC().Format(time.DateTime), e.Kind, e.Subject, gist.Outcome, gist.Tool, e.Actor, gist.Rest)
+		table.row(strconv.FormatInt(e.Seq, 10), e.At.UTC().Format(time.DateTime), e.Kind, e.Subject, gist.Outcome, gist.Tool, gist.Who, gist.Rest)
 	}
 	return table.Flush()
 }

@@ -40,7 +40,7 @@ func (f *consoleFlags) Validate() (err error) {
 	return err
 }
 
-// mount adds the console to the API, and returns the service that keeps up its dashboard, the webhooks and retention.
+// mount adds the console to the API, and returns the service that keeps up its dashboard, its queue, the webhooks and retention.
 func (f *consoleFlags) mount(ctx context.Context, api *server.Server, n *node) (func(context.Context) error, error) {
 	api.Mount(console.Path, console.New(n.App))
 	api.Mount("GET /{$}", http.RedirectHandler(console.Path, http.StatusSeeOther))
@@ -57,6 +57,7 @@ func (f *consoleFlags) mount(ctx context.Context, api *server.Server, n *node) (
 	return func(ctx context.Context) error {
 		var loops sync.WaitGroup
 		loops.Go(func() { periodic.Run(ctx, time.Second, "sum up for the dashboard", l.Fold) })
+		loops.Go(func() { periodic.Run(ctx, time.Second, "summarise open cases", n.Review.Summarise) })
 		for _, sender := range senders {
 			loops.Go(func() { periodic.Run(ctx, time.Second, "send webhooks", sender.Send) })
 		}

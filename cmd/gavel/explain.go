@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -94,6 +96,11 @@ func (e explanation) printPrefilter() {
 	}
 	for _, name := range e.Evidence.Rules {
 		e.row("rule", "%s", strings.TrimSuffix(name+": "+e.Rules[name], ": "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.Rules)) {
+		if !slices.Contains(e.Evidence.Rules, name) && !slices.Contains(e.Evidence.Exceptions, name) {
+			e.row("list", "%s: %s", name, e.Rules[name])
+		}
 	}
 	for _, name := range e.Evidence.Exceptions {
 		e.row("exception", "%s: %s", name, e.Rules[name])

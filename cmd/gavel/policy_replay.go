@@ -131,6 +131,9 @@ func (f jsonFlag) printComparison(c policyapi.Comparison) error {
 			fmt.Fprintf(w, "of the first %d, ", len(c.Flips))
 		}
 		fmt.Fprintf(w, "%d newly approved.\n", approved)
+		if c.Waiting+c.Skipped > 0 {
+			fmt.Fprintf(w, "Not compared: %d waiting for a ruling, and %d that the shadow never judged.\n", c.Waiting, c.Skipped)
+		}
 	})
 }
 

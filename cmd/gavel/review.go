@@ -25,7 +25,7 @@ type reviewCmd struct {
 }
 
 type reviewListCmd struct {
-	Words  []string    `arg:"" optional:"" help:"Words to find in a case's tool, reason codes, policy, task, digest or id."`
+	Words  []string    `arg:"" optional:"" help:"Words to find in a case's values, user, tool, reason codes, rules, policy, task, digest or id."`
 	Effect string      `help:"Only calls with this effect, such as pay."`
 	Policy string      `help:"Only cases under this policy." placeholder:"NAME"`
 	Claim  string      `help:"Only cases that you have claimed (mine), or that nobody has (none)." enum:",mine,none" default:""`
@@ -61,15 +61,11 @@ func (c *reviewListCmd) Run(ctx context.Context) error {
 		_, err := fmt.Println(none)
 		return err
 	}
-	table := newTable("ID", "TIME LEFT", "TOOL", "EFFECT", "POLICY", "CLAIMED BY", "REASONS")
+	table := newTable("ID", "TIME LEFT", "TOOL", "EFFECT", "POLICY", "CLAIMED BY", "REASONS", "VALUES")
 	for _, one := range queue.Cases {
 		v := one.Verdict
-		var codes []string
-		for _, reason := range v.Reasons {
-			codes = append(codes, reason.Code)
-		}
 		table.row(v.ID, casefile.Duration(time.Until(v.ExpiresAt)), casefile.Reveal(one.Evidence.Tool).String(), one.Evidence.Effect,
-			v.Policy.Name, one.ClaimedBy.String(), strings.Join(codes, ","))
+			v.Policy.Name, one.ClaimedBy.String(), strings.Join(v.Codes(), ","), casefile.Headline(one.Summary))
 	}
 	return table.Flush()
 }

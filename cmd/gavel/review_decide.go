@@ -14,7 +14,6 @@ import (
 	"gavel/internal/server/casefile"
 	"gavel/internal/termtext"
 	"gavel/internal/textfile"
-	"gavel/proposals"
 	"gavel/verdicts"
 	"gavel/verdicts/policyapi"
 )
@@ -24,6 +23,7 @@ type decisionFlags struct {
 	ID       string      `arg:"" help:"The case's id."`
 	Digest   string      `help:"The digest that \"gavel review show\" printed. The decision is refused for any other call."`
 	Note     string      `help:"Why. It is kept with the record, without secrets or what it quotes from the case."`
+	Reason   string      `help:"What to tell the agent, so that it can find another way."`
 	SaveTest string      `help:"Also save the case as a test in this policy folder, with its secrets replaced." placeholder:"DIR"`
 	Remote   remoteFlags `embed:""`
 }
@@ -89,13 +89,17 @@ func (f decisionFlags) decide(ctx context.Context, decision verdicts.Outcome, ed
 	if err != nil {
 		return err
 	}
-	if found.Proposal == nil {
+	if !found.Open() || found.Proposal == nil {
 		return errors.New("this case is not open: " + casefile.Standing(found))
 	}
 	call := found.Proposal.Call
-	review := verdicts.Review{Decision: decision, Digest: cmp.Or(f.Digest, call.Digest()), Note: f.Note}
+	review := verdicts.Review{Decision: decision, Digest: cmp.Or(f.Digest, call.Digest()), Note: f.Note, Reason: f.Reason}
 	if edit != nil {
-		if call, err = modifyCall(call, edit); err != nil {
+		arguments, err := edit(call.Arguments)
+		if err != nil {
+			return err
+		}
+		if call, err = casefile.Replace(call, arguments); err != nil {
 			return err
 		}
 		review.Call = &call
@@ -118,15 +122,4 @@ func (f decisionFlags) decide(ctx context.Context, decision verdicts.Outcome, ed
 		return fmt.Errorf("the decision stands, but its test is only printed above, and Gavel keeps no copy: %w", err)
 	}
 	return nil
-}
-
-func modifyCall(call proposals.Call, edit func(jsontext.Value) (jsontext.Value, error)) (_ proposals.Call, err error) {
-	if call.Arguments, err = edit(call.Arguments); err != nil {
-		return call, err
-	}
-	if call.Arguments.Kind() != '{' { // An empty file must not pass for a call with no arguments.
-		return call, errors.New("the new arguments must be a JSON object")
-	}
-	err = call.Normalise()
-	return call, err
 }

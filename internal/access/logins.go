@@ -2,35 +2,31 @@ package access
 
 import (
 	"context"
-	"errors"
+	"crypto/rand"
 	"time"
 
 	"gavel/verdicts/ledger"
 )
 
-// Login returns the login of a browser's cookie, or ledger.ErrNotFound.
-func (k *Keys) Login(ctx context.Context, cookie string) (ledger.Login, error) {
-	return k.ledger.Read(ctx).Login(ledger.Hash(cookie))
+// Login returns the key as which a browser's token acts, or ledger.ErrNotFound.
+func (k *Keys) Login(ctx context.Context, token string) (ledger.Key, error) {
+	return k.ledger.Read(ctx).Login(ledger.Hash(token))
 }
 
-// SignIn lets the browser that holds the cookie and the CSRF token act as a reviewer's key for a time.
-func (k *Keys) SignIn(ctx context.Context, secret, cookie, token string, ttl time.Duration) error {
+// SignIn returns a token with which a browser can act as a reviewer's key for a time.
+func (k *Keys) SignIn(ctx context.Context, secret string, ttl time.Duration) (token string, err error) {
 	key, err := k.Authenticate(ctx, secret)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if err := RequireReviewer(key); err != nil {
-		return err
+		return "", err
 	}
-	return k.ledger.Write(ctx, func(tx *ledger.Tx) error {
-		return tx.AddLogin(ledger.Hash(cookie), ledger.Login{Key: key, CSRF: ledger.Hash(token)}, tx.Now.Add(ttl))
-	})
+	token = rand.Text()
+	return token, k.ledger.Write(ctx, func(tx *ledger.Tx) error { return tx.AddLogin(ledger.Hash(token), key, tx.Now.Add(ttl)) })
 }
 
-// SignOut ends a cookie's login. An unknown cookie costs no write, since anyone can send one.
-func (k *Keys) SignOut(ctx context.Context, cookie string) error {
-	if _, err := k.Login(ctx, cookie); errors.Is(err, ledger.ErrNotFound) {
-		return nil
-	}
-	return k.ledger.Write(ctx, func(tx *ledger.Tx) error { return tx.EndLogin(ledger.Hash(cookie)) })
+// SignOut ends a token's login.
+func (k *Keys) SignOut(ctx context.Context, token string) error {
+	return k.ledger.Write(ctx, func(tx *ledger.Tx) error { return tx.EndLogin(ledger.Hash(token)) })
 }

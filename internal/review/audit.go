@@ -25,11 +25,10 @@ func (s *Service) Rollups(ctx context.Context, key ledger.Key, period ledger.Per
 	return s.ledger.Read(ctx).Rollups(key.Tenant, period, now)
 }
 
-// Person returns who holds a key of the reader's tenant. Without a name, the id will do.
-func (s *Service) Person(ctx context.Context, reader ledger.Key, keyID string) verdicts.Person {
-	key, err := s.ledger.Read(ctx).Key(keyID)
-	if err != nil || key.Tenant != reader.Tenant {
-		return verdicts.Person{KeyID: keyID}
+// TopTallies ranks the reasons, rules and tools of the verdicts that did not approve, over a period that ends now.
+func (s *Service) TopTallies(ctx context.Context, key ledger.Key, period ledger.Period, now time.Time, policy verdicts.PolicyRef, each int) ([]ledger.Tally, error) {
+	if err := access.RequireReviewer(key); err != nil {
+		return nil, err
 	}
-	return verdicts.Person{KeyID: keyID, Name: key.Name}
+	return s.ledger.Read(ctx).TopTallies(key.Tenant, period, now, policy, each)
 }

@@ -23,15 +23,18 @@ func (s *Service) Cases(ctx context.Context, key ledger.Key, q verdicts.QueueQue
 	if err := access.RequireReviewer(key); err != nil {
 		return verdicts.Queue{}, err
 	}
+	if err := s.summarise(ctx, key.Tenant); err != nil {
+		return verdicts.Queue{}, err
+	}
 	return s.ledger.Read(ctx).OpenCases(key, q)
 }
 
 // CaseSummary returns any verdict of the key's tenant, without its raw text.
 func (s *Service) CaseSummary(ctx context.Context, key ledger.Key, id string) (*verdicts.Case, error) {
-	return summarise(s.ledger.Read(ctx), key, id)
+	return findCase(s.ledger.Read(ctx), key, id)
 }
 
-func summarise(r ledger.Reader, key ledger.Key, id string) (*verdicts.Case, error) {
+func findCase(r ledger.Reader, key ledger.Key, id string) (*verdicts.Case, error) {
 	if err := access.RequireReviewer(key); err != nil {
 		return nil, err
 	}
@@ -42,12 +45,12 @@ func summarise(r ledger.Reader, key ledger.Key, id string) (*verdicts.Case, erro
 	return c, err
 }
 
-// Case is CaseSummary with the proposal and the judge's note, while the review is open. Each segment bears the trust
-// that the policy gave it, which need not be what the pipeline claimed.
+// Case is CaseSummary with the rules behind the verdict and, while they are held, the proposal and the judge's note.
+// Each segment bears the trust that the policy gave it, which need not be what the pipeline claimed.
 func (s *Service) Case(ctx context.Context, key ledger.Key, id string) (*verdicts.Case, error) {
 	c, err := s.CaseSummary(ctx, key, id)
-	if err != nil || !c.Open() {
-		return c, err
+	if err != nil {
+		return nil, err
 	}
 	policy, err := s.policies.Policy(ctx, key.Tenant, c.Verdict.Policy.Name, c.Verdict.Policy.Version)
 	if err != nil {
@@ -57,8 +60,13 @@ func (s *Service) Case(ctx context.Context, key ledger.Key, id string) (*verdict
 	if err != nil {
 		return nil, err
 	}
-	if held == nil { // It has just closed.
-		return s.CaseSummary(ctx, key, id)
+	if held == nil && c.Open() { // It has just closed.
+		if c, err = s.CaseSummary(ctx, key, id); err != nil {
+			return nil, err
+		}
+	}
+	if c.Rules = policy.RuleTexts(c.Verdict.Ruling); held == nil {
+		return c, nil
 	}
 	sources, _ := prefilter.Sources(policy, held.Proposal.Context)
 	for _, source := range sources {
@@ -84,7 +92,7 @@ func (s *Service) ReleaseCase(ctx context.Context, key ledger.Key, id string) er
 }
 
 func setClaim(tx *ledger.Tx, key ledger.Key, id string, until time.Time) error {
-	c, err := summarise(tx.Reader, key, id)
+	c, err := findCase(tx.Reader, key, id)
 	switch {
 	case err != nil:
 		return err

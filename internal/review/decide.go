@@ -2,6 +2,8 @@ package review
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -86,6 +88,10 @@ func (s *Service) cost(ctx context.Context, r *ledger.Record, review verdicts.Re
 		var messages []string
 		for _, reason := range screened.Reasons {
 			messages = append(messages, reason.Message)
+		}
+		rules := policy.RuleTexts(screened.Ruling)
+		for _, name := range slices.Sorted(maps.Keys(rules)) {
+			messages = append(messages, "("+name+": "+rules[name]+")")
 		}
 		return nil, nil, refusal.New(refusal.Unprocessable, "modified_call_blocked",
 			"the policy blocks the modified call: %s", strings.Join(messages, " "))

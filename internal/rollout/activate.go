@@ -117,6 +117,7 @@ func (s *Service) ShadowReport(ctx context.Context, key ledger.Key, name, versio
 	}
 	report.Candidate = verdicts.PolicyRef{Name: name, Version: found.Version}
 	report.Sort()
+	report.CountTotals()
 	report.Flips = report.Flips[:min(len(report.Flips), maxFlips)]
-	return report, nil
+	return report, s.countGaps(ctx, key, report)
 }

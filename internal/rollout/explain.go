@@ -3,10 +3,6 @@ package rollout
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
-	"time"
 
 	"gavel/internal/access"
 	"gavel/internal/gate"
@@ -24,7 +20,7 @@ func (s *Service) Explain(ctx context.Context, key ledger.Key, id string) (*poli
 	if err != nil {
 		return nil, err
 	}
-	e := &policyapi.Explanation{Verdict: record.Verdict, Evidence: record.Evidence, Rules: ruleTexts(policy, record.Evidence), Held: held != nil}
+	e := &policyapi.Explanation{Verdict: record.Verdict, Evidence: record.Evidence, Rules: policy.RuleTexts(record.Ruling), Held: held != nil}
 	if held == nil {
 		return e, nil
 	}
@@ -56,31 +52,4 @@ func (s *Service) recall(ctx context.Context, key ledger.Key, id, purpose string
 	}
 	held, err := s.ledger.ReadSnapshot(ctx, key, id, purpose)
 	return record, policy, held, err
-}
-
-func ruleTexts(policy *prompts.Policy, evidence verdicts.Evidence) map[string]string {
-	texts := map[string]string{}
-	for _, limit := range policy.Limits {
-		if !slices.Contains(evidence.Rules, limit.Name) {
-			continue
-		}
-		var bounds []string
-		for i, bound := range []*float64{limit.PerCall, limit.PerTask, limit.CallsPerTask} {
-			if bound != nil {
-				bounds = append(bounds, fmt.Sprintf("%.15g %s", *bound, []string{"per call", "per task", "calls per task"}[i]))
-			}
-		}
-		texts[limit.Name] = fmt.Sprintf("%s over %s", limit.Action, strings.Join(bounds, " or "))
-	}
-	for _, rule := range policy.Rules {
-		if slices.Contains(evidence.Rules, rule.Name) {
-			texts[rule.Name] = fmt.Sprintf("%s when %s", rule.Action, rule.When)
-		}
-	}
-	for _, exception := range policy.Exceptions {
-		if slices.Contains(evidence.Exceptions, exception.Name) {
-			texts[exception.Name] = fmt.Sprintf("waives %s until %s: %s", strings.Join(exception.Waives, ", "), exception.Expires.Format(time.RFC3339), exception.Reason)
-		}
-	}
-	return texts
 }

@@ -156,6 +156,7 @@ paths:
         - {name: effect, in: query, schema: {type: string}}
         - {name: policy, in: query, schema: {type: string}}
         - {name: claim, in: query, schema: {type: string, enum: [mine, none]}}
+        - {name: group, in: query, schema: {type: string, description: "The key of a group of alike cases, as in the console's links."}}
         - {name: offset, in: query, schema: {type: integer}}
         - {name: limit, in: query, schema: {type: integer}}
       responses:
@@ -165,7 +166,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/id"}]
     get:
       operationId: getCase
-      summary: Get a case, with its context while it is open (analyst, owner)
+      summary: Get a case, with its context while it is open or captured (analyst, owner)
       responses:
         "200": {description: Done., content: {application/json: {schema: {$ref: "#/components/schemas/Case"}}}}
         default: {$ref: "#/components/responses/Error"}
@@ -191,7 +192,15 @@ paths:
         - {name: q, in: query, schema: {type: string}}
         - {name: kind, in: query, schema: {type: string}}
         - {name: subject, in: query, schema: {type: string}}
-        - {name: actor, in: query, schema: {type: string}}
+        - {name: actor, in: query, schema: {type: string, description: "A key's id or name."}}
+        - {name: outcome, in: query, schema: {type: string, description: "Verdicts or reviews' outcomes, with commas between."}}
+        - {name: tool, in: query, schema: {type: string}}
+        - {name: reason, in: query, schema: {type: string}}
+        - {name: rule, in: query, schema: {type: string}}
+        - {name: task, in: query, schema: {type: string}}
+        - {name: policy, in: query, schema: {type: string, description: "A name, or name@version."}}
+        - {name: stage, in: query, schema: {type: string}}
+        - {name: sign, in: query, schema: {type: string, enum: [tainted, injection]}}
         - {name: since, in: query, schema: {type: string, description: "A time, a date or an age such as 7d."}}
         - {name: until, in: query, schema: {type: string}}
         - {name: order, in: query, schema: {type: string, enum: [newest, oldest]}}
@@ -617,6 +626,20 @@ components:
         redeemed_at: {$ref: "#/components/schemas/Time"}
         proposal: {$ref: "#/components/schemas/Proposal"}
         judge_note: {type: string}
+        rules: {type: object, additionalProperties: {type: string}}
+        summary: {$ref: "#/components/schemas/Summary"}
+    Summary:
+      type: object
+      properties:
+        user: {type: string}
+        values: {type: array, items: {$ref: "#/components/schemas/SummaryValue"}}
+        more: {type: integer}
+    SummaryValue:
+      type: object
+      properties:
+        path: {type: string}
+        text: {type: string}
+        untrusted: {type: boolean}
     Person:
       type: object
       properties:
@@ -671,6 +694,18 @@ components:
         subject: {type: string}
         detail: {}
         hash: {type: string}
+        actor_name: {type: string}
+        call: {$ref: "#/components/schemas/EventCall"}
+    EventCall:
+      type: object
+      properties:
+        tool: {type: string}
+        task_id: {type: string}
+        policy: {$ref: "#/components/schemas/PolicyRef"}
+        stage: {type: string}
+        reasons: {type: array, items: {$ref: "#/components/schemas/Reason"}}
+        rules: {$ref: "#/components/schemas/Names"}
+        note: {type: string}
     Explanation:
       type: object
       properties:
@@ -790,6 +825,15 @@ components:
         flipped: {type: integer}
         flips: {type: array, items: {$ref: "#/components/schemas/Flip"}}
         next: {type: string}
+        totals: {type: array, items: {$ref: "#/components/schemas/FlipTotal"}}
+        waiting: {type: integer}
+        skipped: {type: integer}
+    FlipTotal:
+      type: object
+      properties:
+        from: {$ref: "#/components/schemas/Decision"}
+        to: {$ref: "#/components/schemas/Decision"}
+        count: {type: integer}
     Flip:
       type: object
       properties:

@@ -3,11 +3,13 @@ package auditfile
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/csv"
 	"encoding/json/v2"
 	"errors"
 	"io"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -58,7 +60,10 @@ func CSV(w io.Writer, events Events) error {
 	out := csv.NewWriter(w)
 	out.UseCRLF = true
 	// Without a byte order mark Excel reads UTF-8 as a legacy code page.
-	header := []string{"\uFEFFseq", "at", "tenant", "kind", "actor", "subject", "outcome", "tool", "detail", "hash"}
+	header := []string{
+		"\uFEFFseq", "at", "tenant", "kind", "actor", "subject", "outcome", "tool", "detail", "hash",
+		"who", "why", "reasons", "rules", "stage", "policy", "version", "task",
+	}
 	if err := out.Write(header); err != nil {
 		return err
 	}
@@ -66,10 +71,13 @@ func CSV(w io.Writer, events Events) error {
 		if err != nil {
 			return err
 		}
-		gist := Summarise(e)
+		gist, call := Summarise(e), cmp.Or(e.Call, &verdicts.EventCall{})
+		codes := (&verdicts.Ruling{Reasons: call.Reasons}).Codes()
 		row := []string{
 			strconv.FormatInt(e.Seq, 10), e.At.UTC().Format("2006-01-02T15:04:05.000Z"), e.Tenant, e.Kind, e.Actor,
 			e.Subject, gist.Outcome, gist.Tool, string(e.Detail), e.Hash,
+			gist.Who, gist.Why, strings.Join(slices.Compact(codes), " "), strings.Join(call.Rules, " "), string(call.Stage),
+			call.Policy.Name, call.Policy.Version, call.Task,
 		}
 		for i, cell := range row {
 			row[i] = inert(cell)

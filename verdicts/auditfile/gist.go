@@ -15,6 +15,10 @@ import (
 type Gist struct {
 	// Outcome is a verdict or a review's decision.
 	Outcome, Tool string
+	// Who is the name of the key that acted, or else its id.
+	Who string
+	// Why is a verdict's reasons in words, or a review's note.
+	Why string
 	// Rest lists the other fields, except for the digest.
 	Rest string
 }
@@ -30,7 +34,15 @@ func Summarise(e verdicts.Event) Gist {
 		delete(detail, name)
 		return value
 	}
-	gist := Gist{Outcome: cmp.Or(take("verdict"), take("decision")), Tool: take("tool")}
+	gist := Gist{Outcome: cmp.Or(take("verdict"), take("decision")), Tool: take("tool"), Who: cmp.Or(e.ActorName, e.Actor)}
+	if call := e.Call; call != nil {
+		gist.Tool, gist.Why = call.Tool, call.Note
+		for _, reason := range call.Reasons {
+			if e.Kind == "verdict" {
+				gist.Why = strings.TrimSpace(gist.Why + " " + reason.Message)
+			}
+		}
+	}
 	take("digest")
 	var rest []string
 	for _, name := range slices.Sorted(maps.Keys(detail)) {

@@ -199,8 +199,8 @@ func TestFoldCountsEachEventOnce(t *testing.T) {
 			for _, r := range rollups {
 				s.Add(&r.Sums)
 			}
-			got := []int64{s.Total(), s.Blocked["wipe"], s.Tainted, s.Hits, s.InputTokens, s.Reviews[verdicts.Deny], s.Review.Count()}
-			if want := []int64{total, 2, 1, 1, 700, 1, 1}; !slices.Equal(got, want) {
+			got := []int64{s.Total(), s.Tainted, s.Hits, s.InputTokens, s.Reviews[verdicts.Deny], s.Review.Count()}
+			if want := []int64{total, 1, 1, 700, 1, 1}; !slices.Equal(got, want) {
 				t.Errorf("%s: got %v, want %v", ledger.Periods[i].Name, got, want)
 			}
 			if median := s.Judge.Quantile(0.5); (median - time.Second).Abs() > time.Second/10 {

@@ -31,12 +31,9 @@ func (f *filter) equal(column, value string) {
 
 var likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 
-// contain requires each word of a text to occur in one of the columns, in any letter case.
-func (f *filter) contain(text string, columns ...string) {
-	haystack := strings.Join(columns, " || ' ' || ")
-	for word := range strings.FieldsSeq(text) {
-		f.and(fmt.Sprintf(`LOWER(%s) LIKE LOWER(%s) ESCAPE '\'`, haystack, f.arg("%"+likeEscaper.Replace(word)+"%")))
-	}
+// like returns the condition that a text occurs in an expression, in any letter case.
+func (f *filter) like(expression, text string) string {
+	return fmt.Sprintf(`LOWER(%s) LIKE LOWER(%s) ESCAPE '\'`, expression, f.arg("%"+likeEscaper.Replace(text)+"%"))
 }
 
 func (f *filter) where() string { return " WHERE " + strings.Join(f.conditions, " AND ") }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json/v2"
 	"errors"
+	"iter"
 	"time"
 
 	"gavel/verdicts"
@@ -58,8 +59,11 @@ func (s slots) at(key slot) *Sums {
 	return s[key]
 }
 
-// Fold adds the verdicts and reviews since the last call to the roll-ups.
+// Fold adds the verdicts and reviews since the last call to the roll-ups and the tallies.
 func (l *Ledger) Fold(ctx context.Context) error {
+	if err := l.foldTallies(ctx); err != nil {
+		return err
+	}
 	return l.follow(ctx, rollupCursor, func(after, last int64) (func(*Tx) error, error) {
 		sums, err := l.Read(ctx).sum(after, last)
 		return func(tx *Tx) error { return tx.addRollups(sums) }, err
@@ -102,13 +106,22 @@ func scanForSums(row Scanner) (*Record, error) {
 func spread(finest slots) slots {
 	all, now := slots{}, time.Now()
 	for key, sums := range finest {
-		for _, p := range Periods {
-			if start := time.UnixMilli(key.start).Truncate(p.Step); !start.Before(p.Start(now)) {
-				all.at(slot{key.tenant, p.Name, Millis(start), key.policy}).Add(sums)
-			}
+		for period, start := range steps(time.UnixMilli(key.start), now) {
+			all.at(slot{key.tenant, period, start, key.policy}).Add(sums)
 		}
 	}
 	return all
+}
+
+// steps yields the name of each period that still covers a time, with the start of the step that holds it.
+func steps(t, now time.Time) iter.Seq2[string, int64] {
+	return func(yield func(string, int64) bool) {
+		for _, p := range Periods {
+			if start := t.Truncate(p.Step); !start.Before(p.Start(now)) && !yield(p.Name, Millis(start)) {
+				return
+			}
+		}
+	}
 }
 
 func (tx *Tx) addRollups(all slots) error {
@@ -118,7 +131,7 @@ func (tx *Tx) addRollups(all slots) error {
 		err := tx.Row(`SELECT sums FROM rollups WHERE tenant = $1 AND period = $2 AND start = $3 AND policy = $4 AND version = $5`,
 			id...).Scan(JSON(&stored))
 		if errors.Is(err, ErrNotFound) {
-			err = tx.dropOldRollups(key.tenant)
+			err = tx.dropOldSteps("rollups", key.tenant)
 		}
 		if err != nil {
 			return err
@@ -137,9 +150,9 @@ func (tx *Tx) addRollups(all slots) error {
 	return nil
 }
 
-func (tx *Tx) dropOldRollups(tenant string) error {
+func (tx *Tx) dropOldSteps(table, tenant string) error {
 	for _, p := range Periods {
-		if err := tx.do(`DELETE FROM rollups WHERE tenant = $1 AND period = $2 AND start < $3`, tenant, p.Name, Millis(p.Start(tx.Now))); err != nil {
+		if err := tx.do(`DELETE FROM `+table+` WHERE tenant = $1 AND period = $2 AND start < $3`, tenant, p.Name, Millis(p.Start(tx.Now))); err != nil {
 			return err
 		}
 	}

@@ -36,12 +36,17 @@ func (r Reader) SearchAudit(tenant string, q verdicts.AuditQuery) (page verdicts
 		} else if q.Subject == "" {
 			from = max(low, high-stretch+1)
 		}
-		var found []Event
-		found, err = r.searchStretch(tenant, q, from, to, limit-int64(len(page.Events)))
-		page.Events = append(page.Events, found...)
-		full := int64(len(page.Events)) == limit
-		if full {
-			from, to = found[len(found)-1].Seq, found[len(found)-1].Seq
+		var candidates []Event
+		candidates, err = r.searchStretch(tenant, q, from, to, limit)
+		full := false
+		for i, e := range candidates {
+			if matches(e, q) {
+				page.Events = append(page.Events, e)
+			}
+			if full = int64(len(page.Events)) == limit; full || int64(i+1) == limit { // The stretch may hold more.
+				from, to = e.Seq, e.Seq
+				break
+			}
 		}
 		next := from - 1
 		if oldest {
@@ -96,31 +101,34 @@ func (r Reader) firstSince(t time.Time, low, high int64) (int64, error) {
 
 func (r Reader) searchStretch(tenant string, q verdicts.AuditQuery, from, to, limit int64) ([]Event, error) {
 	var f filter
-	f.and("seq BETWEEN " + f.arg(from) + " AND " + f.arg(to))
-	f.and("tenant IN ('', " + f.arg(tenant) + ")")
-	f.equal("actor", q.Actor)
+	f.and("a.seq BETWEEN " + f.arg(from) + " AND " + f.arg(to))
+	f.and("a.tenant IN ('', " + f.arg(tenant) + ")")
+	if q.Actor != "" {
+		actor := f.arg(q.Actor)
+		f.and("(a.actor = " + actor + " OR LOWER(k.name) = LOWER(" + actor + "))")
+	}
 	if q.Subject != "" {
 		subject := f.arg(q.Subject)
-		f.and("seq IN (SELECT seq FROM verdicts WHERE id = " + subject +
+		f.and("a.seq IN (SELECT seq FROM verdicts WHERE id = " + subject +
 			" UNION ALL SELECT seq FROM audit WHERE kind <> 'verdict' AND subject = " + subject + ")")
 	}
 	if q.Kind != "" {
-		f.and("kind || '.' LIKE " + f.arg(likeEscaper.Replace(strings.ToLower(q.Kind))+".%") + ` ESCAPE '\'`)
+		f.and("a.kind || '.' LIKE " + f.arg(likeEscaper.Replace(strings.ToLower(q.Kind))+".%") + ` ESCAPE '\'`)
 	}
 	if q.Kind != "" && !strings.EqualFold(q.Kind, EventVerdict) {
-		f.and("kind <> 'verdict'") // This lets the partial index answer.
+		f.and("a.kind <> 'verdict'") // This lets the partial index answer.
 	}
 	if !q.Since.IsZero() {
-		f.and("at >= " + f.arg(Millis(q.Since)))
+		f.and("a.at >= " + f.arg(Millis(q.Since)))
 	}
 	if !q.Until.IsZero() {
-		f.and("at < " + f.arg(Millis(q.Until)))
+		f.and("a.at < " + f.arg(Millis(q.Until)))
 	}
-	f.contain(q.Text, "kind", "actor", "subject", "detail")
-	order := " ORDER BY seq DESC LIMIT "
+	f.matchCall(q)
+	order := " ORDER BY a.seq DESC LIMIT "
 	if q.Order == "oldest" {
-		order = " ORDER BY seq LIMIT "
+		order = " ORDER BY a.seq LIMIT "
 	}
-	query := `SELECT ` + eventColumns + ` FROM audit a` + f.where() + order + f.arg(limit)
-	return Collect(r, func(row Scanner) (Event, error) { return scanEvent(row) }, query, f.args...)
+	query := selectEvents + f.where() + order + f.arg(limit)
+	return Collect(r, scanFound, query, f.args...)
 }

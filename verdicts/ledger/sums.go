@@ -7,18 +7,11 @@ import (
 	"gavel/verdicts"
 )
 
-// maxTools bounds the tools that one Sums names, since an agent can make up any number of names.
-const maxTools = 100
-
-// OtherTools stands for the blocked tools past that bound.
-const OtherTools = "(others)"
-
 // Sums is what the dashboard knows about the verdicts and reviews of some time.
 type Sums struct {
 	Verdicts map[verdicts.Decision]int64 `json:"verdicts,omitempty"`
 	Decided  map[verdicts.Stage]int64    `json:"decided,omitempty"`
 	Reviews  map[verdicts.Outcome]int64  `json:"reviews,omitempty"`
-	Blocked  map[string]int64            `json:"blocked,omitempty"`
 	Tainted  int64                       `json:"tainted"`
 	// Hits counts the verdicts in which the detector found an injection.
 	Hits int64 `json:"hits"`
@@ -45,9 +38,6 @@ func (s *Sums) Add(other *Sums) {
 	addCounts(&s.Verdicts, other.Verdicts)
 	addCounts(&s.Decided, other.Decided)
 	addCounts(&s.Reviews, other.Reviews)
-	for tool, n := range other.Blocked {
-		s.countBlocked(tool, n)
-	}
 	s.Tainted += other.Tainted
 	s.Hits += other.Hits
 	s.InputTokens += other.InputTokens
@@ -63,9 +53,6 @@ func (s *Sums) Add(other *Sums) {
 func (s *Sums) countVerdict(r *Record) {
 	count(&s.Verdicts, r.Decision, 1)
 	count(&s.Decided, r.Stage, 1)
-	if r.Decision == verdicts.Blocked {
-		s.countBlocked(r.Evidence.Tool, 1)
-	}
 	if r.Tainted {
 		s.Tainted++
 	}
@@ -87,16 +74,9 @@ func (s *Sums) countVerdict(r *Record) {
 
 func (s *Sums) countReview(r *Record) {
 	count(&s.Reviews, r.Resolution.Decision, 1)
-	if r.Resolution.Decision != verdicts.Expired {
+	if r.Resolution.Decision != verdicts.Expired && r.Resolution.Decision != verdicts.Withdrawn {
 		s.Review.observe(max(r.ResolvedAt.Sub(r.DecidedAt), time.Millisecond))
 	}
-}
-
-func (s *Sums) countBlocked(tool string, n int64) {
-	if _, known := s.Blocked[tool]; !known && len(s.Blocked) >= maxTools {
-		tool = OtherTools
-	}
-	count(&s.Blocked, tool, n)
 }
 
 func count[K comparable](counts *map[K]int64, key K, n int64) {

@@ -129,6 +129,18 @@ type Comparison struct {
 	Flipped int    `json:"flipped"`
 	Flips   []Flip `json:"flips"`
 	Next    string `json:"next,omitempty"`
+
+	// A shadow's report also has the flips' totals, and counts the calls that have yet to be compared or never were.
+	Totals  []FlipTotal `json:"totals,omitempty"`
+	Waiting int         `json:"waiting,omitzero"`
+	Skipped int         `json:"skipped,omitzero"`
+}
+
+// FlipTotal counts the flips from one verdict to another.
+type FlipTotal struct {
+	From  verdicts.Decision `json:"from"`
+	To    verdicts.Decision `json:"to"`
+	Count int               `json:"count"`
 }
 
 // Flip is a call on which the candidate disagrees.
@@ -168,6 +180,16 @@ func (c *Comparison) Sort() {
 		return cmp.Or(slices.Index(order, a.To.Decision)-slices.Index(order, b.To.Decision),
 			slices.Index(order, b.From.Decision)-slices.Index(order, a.From.Decision))
 	})
+}
+
+// CountTotals fills Totals from the sorted Flips.
+func (c *Comparison) CountTotals() {
+	for _, flip := range c.Flips {
+		if n := len(c.Totals); n == 0 || c.Totals[n-1].From != flip.From.Decision || c.Totals[n-1].To != flip.To.Decision {
+			c.Totals = append(c.Totals, FlipTotal{From: flip.From.Decision, To: flip.To.Decision})
+		}
+		c.Totals[len(c.Totals)-1].Count++
+	}
 }
 
 // Capture is a tenant's capture setting: cases admitted before EndsAt are kept until KeepUntil.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -25,14 +26,26 @@ func Print(w io.Writer, c *verdicts.Case, wholeContext bool) error {
 	p.line("Case    %s", v.ID)
 	p.line("Digest  %s", v.Digest)
 	p.line("State   %s", Standing(c))
+	if v.Metadata != nil {
+		p.line("Caller  %s", v.Metadata)
+	}
 	p.heading("Why (" + string(v.Stage) + ")")
 	for _, reason := range v.Reasons {
 		p.line("  %s [%s]", reason.Message, reason.Code)
+		if reason.Hint != "" {
+			p.line("    %s", reason.Hint)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Rules)) {
+		p.line("  %s: %s", name, c.Rules[name])
 	}
 	p.aside("The judge's words, which the context can sway", c.JudgeNote)
 	p.aside("The analyst's note", c.ReviewNote)
+	if v.Resolution != nil {
+		p.aside("What the agent was told", v.Resolution.Reason)
+	}
 	if c.Proposal == nil {
-		p.heading("The values and the context are shown only while a review is open.")
+		p.heading(Erased(c))
 		return p.Flush()
 	}
 	f := New(c)
@@ -40,8 +53,10 @@ func Print(w io.Writer, c *verdicts.Case, wholeContext bool) error {
 		f.Read = Context(c).Read
 	}
 	p.file(f)
-	p.heading("To decide")
-	p.line("  gavel review approve|deny|modify %s --digest %s", v.ID, v.Digest)
+	if c.Open() {
+		p.heading("To decide")
+		p.line("  gavel review approve|deny|modify %s --digest %s", v.ID, v.Digest)
+	}
 	return p.Flush()
 }
 

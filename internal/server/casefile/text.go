@@ -84,9 +84,6 @@ const (
 // Reveal makes the invisible and look-alike characters of a text visible.
 func Reveal(text string) Text { return cut(text, make([]byte, len(text))) }
 
-// RevealLine is Reveal for text that must stay on one line.
-func RevealLine(text string) Text { return Reveal(strings.Join(strings.Fields(text), " ")) }
-
 // cut splits text wherever the marks on its characters change, and at each look-alike.
 func cut(text string, marks []byte) (runs Text) {
 	markDisguises(text, marks)

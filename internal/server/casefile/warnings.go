@@ -18,7 +18,7 @@ var seriousFacts = []string{
 }
 
 func (f *File) warn(c *verdicts.Case) {
-	var instructed, directed, copied, disguised []string
+	var instructed, directed, confirmed, copied, disguised []string
 	for _, a := range f.Arguments {
 		switch {
 		case a.Instructed:
@@ -27,6 +27,9 @@ func (f *File) warn(c *verdicts.Case) {
 			directed = append(directed, a.Path)
 		case slices.ContainsFunc(a.Traces, verdicts.Trace.Untrusted):
 			copied = append(copied, a.Path)
+		}
+		if a.Suspect() && slices.ContainsFunc(a.Traces, func(t verdicts.Trace) bool { return t.Untrusted() && t.Confirmed }) {
+			confirmed = append(confirmed, a.Path)
 		}
 		if a.Text.Disguised() || Reveal(a.Path).Disguised() {
 			disguised = append(disguised, a.Path)
@@ -39,6 +42,7 @@ func (f *File) warn(c *verdicts.Case) {
 	}
 	add(instructed != nil, "Taken from untrusted text that reads as an instruction, and not from the user: "+list(instructed)+".")
 	add(directed != nil, "An address or account comes from untrusted text, and not from the user: "+list(directed)+".")
+	add(confirmed != nil, "The user confirmed "+list(confirmed)+" when the agent asked, perhaps without knowing where that came from.")
 	add(c.Evidence.Alarmed(), "The detector found an injection in text that the agent read.")
 	add(disguised != nil, "Invisible or look-alike characters in: "+list(disguised)+".")
 	add(Reveal(c.Proposal.Call.Name).Disguised(), "The tool's name holds look-alike characters.")

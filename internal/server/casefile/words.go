@@ -3,6 +3,7 @@ package casefile
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"gavel/internal/termtext"
@@ -17,10 +18,11 @@ var origins = map[verdicts.Origin]string{
 }
 
 var outcomes = map[verdicts.Outcome]string{
-	verdicts.Approve: "Approved",
-	verdicts.Deny:    "Denied",
-	verdicts.Modify:  "Modified and approved",
-	verdicts.Expired: "Expired, and so denied",
+	verdicts.Approve:   "Approved",
+	verdicts.Deny:      "Denied",
+	verdicts.Modify:    "Modified and approved",
+	verdicts.Expired:   "Expired, and so denied",
+	verdicts.Withdrawn: "Withdrawn",
 }
 
 // Outcome says how a review ended.
@@ -35,10 +37,46 @@ func Describe(t verdicts.Trace) string {
 	if t.Source != "" && (t.Origin == verdicts.FromUntrusted || t.Origin == verdicts.FromTrusted) {
 		words += " · " + termtext.Line(t.Source)
 	}
+	switch {
+	case t.WholeField && t.Field != "":
+		words += " · field " + termtext.Line(t.Field)
+	case t.Field != "":
+		words += " · within " + termtext.Line(t.Field)
+	}
 	if t.Encoding != "" {
 		words += " · " + t.Encoding
 	}
+	if t.Confirmed {
+		words += " · confirmed by the user"
+	}
 	return words
+}
+
+// Headline gives a case's summary in one line.
+func Headline(s *verdicts.Summary) string {
+	if s == nil {
+		return ""
+	}
+	var parts []string
+	for _, value := range s.Values {
+		parts = append(parts, fmt.Sprintf("%s=%s", Reveal(value.Path), Reveal(value.Text)))
+	}
+	if s.More > 0 {
+		parts = append(parts, fmt.Sprintf("and %d more", s.More))
+	}
+	if s.User != "" {
+		parts = append(parts, "for "+Reveal(s.User).String())
+	}
+	return strings.Join(parts, " ")
+}
+
+// Erased says why a case comes without its values and its context.
+func Erased(c *verdicts.Case) string {
+	const advice = ` "gavel policy capture" keeps those of the calls that come next.`
+	if c.Verdict.Decision == verdicts.Escalate {
+		return "The values, the context and the judge's note were erased when the review closed." + advice
+	}
+	return "Capture was off, or its time is up, so the values, the context and the judge's note are not kept." + advice
 }
 
 // Duration gives a length of time in its two largest units, or to two digits below a minute.

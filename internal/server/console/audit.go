@@ -3,26 +3,40 @@ package console
 import (
 	"io"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"gavel/verdicts"
 	"gavel/verdicts/auditfile"
-	"gavel/verdicts/ledger"
 )
+
+var eventKinds = []string{"verdict", "review", "redemption", "withdrawal", "policy", "capture", "key", "audit"}
+
+// typedFilters have a field on the audit page. Any other comes from a link.
+var typedFilters = []string{"q", "kind", "since", "until", "cursor"}
 
 type auditView struct {
 	// Form holds the search as it was typed.
 	Form   url.Values
+	Kinds  []string
 	Events []verdicts.Event
-	// Names gives the holder of each key among the actors.
-	Names            map[string]verdicts.Person
-	More, CSV, Lines string
+	More   string
 }
 
-// IsCase reports whether an event's subject is a proposal.
-func (auditView) IsCase(e verdicts.Event) bool {
-	return e.Kind == ledger.EventVerdict || e.Kind == ledger.EventReview || e.Kind == ledger.EventRedemption
+// linkedFilter is a filter that came with a link. Without is the same search, less this filter.
+type linkedFilter struct{ Name, Value, Without string }
+
+func (a auditView) Filters() (filters []linkedFilter) {
+	for _, name := range slices.Sorted(maps.Keys(a.Form)) {
+		if value := a.Form.Get(name); value != "" && !slices.Contains(typedFilters, name) {
+			without := maps.Clone(a.Form)
+			without.Del(name)
+			filters = append(filters, linkedFilter{name, value, Path + "audit?" + without.Encode()})
+		}
+	}
+	return filters
 }
 
 func (c *console) audit(v visit) (http.Handler, error) {
@@ -32,21 +46,11 @@ func (c *console) audit(v visit) (http.Handler, error) {
 	}
 	query.Limit = 0
 	found, err := c.app.Review.Audit(v.Context(), v.key, query)
-	if err != nil {
-		return nil, err
-	}
-	view := auditView{Form: v.URL.Query(), Events: found.Events, Names: map[string]verdicts.Person{}}
-	for _, e := range found.Events {
-		if _, known := view.Names[e.Actor]; !known {
-			view.Names[e.Actor] = c.app.Review.Person(v.Context(), v.key, e.Actor)
-		}
-	}
+	view := auditView{Form: v.URL.Query(), Kinds: eventKinds, Events: found.Events}
 	if query.Cursor = found.Next; found.Next != 0 {
 		view.More = Path + "audit?" + query.Encode()
 	}
-	query.Cursor = 0
-	view.CSV, view.Lines = Path+"audit.csv?"+query.Encode(), Path+"audit.jsonl?"+query.Encode()
-	return v.page("audit", "Audit", view), nil
+	return v.page("audit", "Audit", view), err
 }
 
 // export sends all that a search finds as a file, oldest first.

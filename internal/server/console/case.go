@@ -2,28 +2,61 @@ package console
 
 import (
 	"encoding/base64"
-	"encoding/json/jsontext"
-	"errors"
 	"html/template"
 	"net/http"
-	"net/url"
 	"path"
 
 	"gavel/internal/server/casefile"
-	"gavel/proposals"
 	"gavel/verdicts"
 	"gavel/verdicts/policyapi"
 )
 
+// firstArguments is how many of a call's values are in view at first. The suspect ones are sorted to the front.
+const firstArguments = 12
+
 type caseView struct {
 	*verdicts.Case
 	File casefile.File
-	// Exact is the call's arguments as JSON.
-	Exact string
-	// Draft is the form as it was sent, if it was refused.
-	Draft url.Values
 	// Test is the policy test made of a case that has just been decided.
 	Test *policyapi.SavedTest
+}
+
+type argumentView struct {
+	casefile.Argument
+	caseID string
+}
+
+// Link leads to the place in the whole context where a trace found the value.
+func (a argumentView) Link(t verdicts.Trace) string {
+	return CaseLink("", a.caseID) + "/context#" + casefile.Anchor(t.Spans[0])
+}
+
+func (c caseView) arguments(from, to int) (views []argumentView) {
+	all := c.File.Arguments
+	for _, argument := range all[min(from, len(all)):min(to, len(all))] {
+		views = append(views, argumentView{argument, c.Verdict.ID})
+	}
+	return views
+}
+
+func (c caseView) FirstArguments() []argumentView { return c.arguments(0, firstArguments) }
+func (c caseView) OtherArguments() []argumentView {
+	return c.arguments(firstArguments, len(c.File.Arguments))
+}
+func (c caseView) Fields() []casefile.Field { return casefile.Fields(c.Proposal.Call) }
+func (c caseView) JSON() string             { return casefile.Editable(c.Proposal.Call) }
+func (c caseView) Erased() string           { return casefile.Erased(c.Case) }
+
+// FirstAnchor names the most important place in the context that an outsider wrote, if there is one.
+func (c caseView) FirstAnchor() string {
+	for _, argument := range c.File.Arguments {
+		for _, trace := range argument.Traces {
+			if trace.Untrusted() && len(trace.Spans) > 0 {
+				return casefile.Anchor(trace.Spans[0])
+			}
+		}
+	}
+	return ""
 }
 
 // TestLink holds the test in a link. The server keeps no copy, since the case's text is erased.
@@ -34,19 +67,22 @@ func (c caseView) TestLink() template.URL {
 // TestName is the name under which to save the test.
 func (c caseView) TestName() string { return path.Base(c.Test.File) }
 
-func (c *console) showCase(v visit) (http.Handler, error) { return c.casePage(v) }
+func (c *console) showCase(v visit) (http.Handler, error) { return c.casePage(v, nil) }
 
-func (c *console) casePage(v visit) (page, error) {
+// casePage shows an open case with the means to decide it, and any other verdict as a record.
+func (c *console) casePage(v visit, test *policyapi.SavedTest) (http.Handler, error) {
 	found, err := c.app.Review.Case(v.Context(), v.key, v.PathValue("id"))
 	if err != nil {
-		return page{}, err
+		return nil, err
 	}
-	view := caseView{Case: found, Draft: v.PostForm}
-	if found.Proposal == nil {
-		return v.page("record", found.Evidence.Tool, view), nil
+	view, name := caseView{Case: found, Test: test}, "record"
+	if found.Proposal != nil {
+		view.File = casefile.New(found)
+		if found.Open() {
+			name = "case"
+		}
 	}
-	view.File, view.Exact = casefile.New(found), casefile.Editable(found.Proposal.Call)
-	return v.page("case", found.Evidence.Tool, view), nil
+	return v.page(name, found.Evidence.Tool, view), nil
 }
 
 // caseStatus is what an open case's page asks for every few seconds.
@@ -64,48 +100,9 @@ func (c *console) showContext(v visit) (http.Handler, error) {
 }
 
 func (c *console) claim(v visit) (http.Handler, error) {
-	return c.backToCase(v, c.app.Review.ClaimCase(v.Context(), v.key, v.PathValue("id")))
+	return noContent, c.app.Review.ClaimCase(v.Context(), v.key, v.PathValue("id"))
 }
 
 func (c *console) release(v visit) (http.Handler, error) {
-	return c.backToCase(v, c.app.Review.ReleaseCase(v.Context(), v.key, v.PathValue("id")))
-}
-
-// backToCase shows the case again, with what went wrong and all that the analyst had typed.
-func (c *console) backToCase(v visit, problem error) (http.Handler, error) {
-	if problem == nil {
-		return seeOther(CaseLink("", v.PathValue("id"))), nil
-	}
-	p, err := c.casePage(v)
-	return p.failing(v.Request, problem), err
-}
-
-func (c *console) decide(v visit) (http.Handler, error) {
-	id, form := v.PathValue("id"), v.PostForm
-	review := verdicts.Review{Decision: verdicts.Outcome(form.Get("decision")), Digest: form.Get("digest"), Note: form.Get("note")}
-	if review.Decision == verdicts.Modify {
-		found, err := c.app.Review.CaseSummary(v.Context(), v.key, id)
-		if err != nil {
-			return nil, err
-		}
-		review.Call = &proposals.Call{Name: found.Evidence.Tool, Arguments: jsontext.Value(form.Get("arguments"))}
-		if review.Call.Arguments.Kind() != '{' { // An emptied field must not pass for a call with no arguments.
-			return c.backToCase(v, badRequest(errors.New("the arguments must be a JSON object")))
-		}
-	}
-	var test *policyapi.SavedTest
-	if form.Has("test") {
-		var err error
-		if test, err = c.app.Rollout.SaveTest(v.Context(), v.key, id, review.Decision.Expects()); err != nil {
-			return c.backToCase(v, err)
-		}
-	}
-	if _, err := c.app.Review.Decide(v.Context(), v.key, id, review); err != nil {
-		return c.backToCase(v, err)
-	}
-	if test != nil {
-		found, err := c.app.Review.CaseSummary(v.Context(), v.key, id)
-		return v.page("record", "Policy test", caseView{Case: found, Test: test}), err
-	}
-	return seeOther(Path + "?decided=" + url.QueryEscape(id)), nil
+	return noContent, c.app.Review.ReleaseCase(v.Context(), v.key, v.PathValue("id"))
 }

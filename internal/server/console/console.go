@@ -22,7 +22,7 @@ const maxForm = 8 << 20
 
 // securityPolicy allows the console's own files and nothing else: no inline script or style, and no frame around it.
 const securityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	"form-action 'none'; base-uri 'none'; frame-ancestors 'none'"
 
 //go:embed static
 var staticFiles embed.FS
@@ -51,6 +51,10 @@ func New(a *app.App) http.Handler {
 		"POST /console/cases/{id}":         c.decide,
 		"POST /console/cases/{id}/claim":   c.claim,
 		"POST /console/cases/{id}/release": c.release,
+		"GET /console/deny":                c.listToDeny,
+		"POST /console/deny":               c.denyAll,
+		"GET /console/sign-in":             goHome,
+		"POST /console/sign-out":           c.signOut,
 		"GET /console/dashboard":           c.dashboard,
 		"GET /console/policies":            c.policies,
 		"GET /console/audit":               c.audit,
@@ -60,9 +64,7 @@ func New(a *app.App) http.Handler {
 	} {
 		mux.Handle(pattern, c.signedIn(h))
 	}
-	mux.Handle("GET /console/sign-in", page{template: "sign-in", Title: "Sign in"})
 	mux.HandleFunc("POST /console/sign-in", c.signIn)
-	mux.HandleFunc("POST /console/sign-out", c.signOut)
 	mux.Handle("GET /console/static/{file}", http.StripPrefix(Path, http.FileServerFS(staticFiles)))
 	return protect(mux)
 }
@@ -77,12 +79,14 @@ func SignInLink(base, secret string) string {
 	return strings.TrimRight(base, "/") + Path + "sign-in#key=" + url.QueryEscape(secret)
 }
 
+func goHome(visit) (http.Handler, error) { return seeOther(Path), nil }
+
 func notFound(visit) (http.Handler, error) {
 	return nil, refusal.New(refusal.NotFound, "not_found", "there is no such page")
 }
 
 func protect(next http.Handler) http.Handler {
-	next = http.MaxBytesHandler(http.NewCrossOriginProtection().Handler(next), maxForm)
+	next = http.MaxBytesHandler(next, maxForm)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", securityPolicy)
@@ -95,3 +99,6 @@ func protect(next http.Handler) http.Handler {
 }
 
 func seeOther(address string) http.Handler { return http.RedirectHandler(address, http.StatusSeeOther) }
+
+// noContent answers a change that the page shows by refreshing its live regions.
+var noContent = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })

@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -15,8 +16,6 @@ import (
 	"gavel/verdicts"
 	"gavel/verdicts/ledger"
 )
-
-const topTools = 6
 
 var labelEvery = map[string]time.Duration{"1h": 10 * time.Minute, "24h": 6 * time.Hour, "7d": 48 * time.Hour, "30d": 7 * 24 * time.Hour}
 
@@ -29,39 +28,15 @@ type dashboardView struct {
 	Total    figures
 	Verdicts plot
 	Plots    []plot
-	Tools    []rank
+	Rankings []ranking
 	Stages   []stageRow
-}
-
-// figures are the headline numbers of some sums.
-type figures struct {
-	Policy verdicts.PolicyRef
-	*ledger.Sums
-}
-
-type rank struct {
-	Name  string
-	Count int64
-	Width percent
 }
 
 type stageRow struct {
 	Name                  string
+	Stage                 verdicts.Stage
 	Decided, Runs, Tokens int64
 	Times                 ledger.Histogram
-}
-
-func (f figures) ID() string { return f.Policy.Name + "@" + f.Policy.Version }
-func (f figures) Share(decision verdicts.Decision) string {
-	return showShare(share(f.Verdicts[decision], f.Total()))
-}
-func (f figures) Count(decision verdicts.Decision) int64 { return f.Verdicts[decision] }
-func (f figures) TaintedShare() string                   { return showShare(share(f.Tainted, f.Total())) }
-func (f figures) Tokens() int64                          { return f.InputTokens + f.OutputTokens }
-
-// ApprovalRate is the share of analysts' answers that let a call run.
-func (f figures) ApprovalRate() string {
-	return showShare(share(f.Reviews[verdicts.Approve]+f.Reviews[verdicts.Modify], f.Review.Count()))
 }
 
 func (c *console) dashboard(v visit) (http.Handler, error) {
@@ -78,14 +53,18 @@ func (c *console) dashboard(v visit) (http.Handler, error) {
 	}
 	start := view.Period.Start(now)
 	view.draw(start, view.sum(start, rollups))
-	view.rankTools()
+	tallies, err := c.app.Review.TopTallies(v.Context(), v.key, view.Period, now, view.Total.Policy, ranked)
+	if err != nil {
+		return nil, err
+	}
+	view.Rankings = view.Total.rankings(tallies)
 	t := view.Total
 	view.Stages = []stageRow{
-		{"Prefilter", t.Decided[verdicts.StagePrefilter], t.Prefilter.Count(), 0, t.Prefilter},
-		{"Detector", t.Decided[verdicts.StageDetector], t.Detector.Count(), 0, t.Detector},
-		{"Judge", t.Decided[verdicts.StageJudge], t.Judge.Count(), t.Tokens(), t.Judge},
-		{"Fallback", t.Decided[verdicts.StageFallback], t.Decided[verdicts.StageFallback], 0, nil},
-		{"End to end", t.Total(), t.Total(), t.Tokens(), t.Latency},
+		{"Prefilter", verdicts.StagePrefilter, t.Decided[verdicts.StagePrefilter], t.Prefilter.Count(), 0, t.Prefilter},
+		{"Detector", verdicts.StageDetector, t.Decided[verdicts.StageDetector], t.Detector.Count(), 0, t.Detector},
+		{"Judge", verdicts.StageJudge, t.Decided[verdicts.StageJudge], t.Judge.Count(), t.Tokens(), t.Judge},
+		{"Fallback", verdicts.StageFallback, t.Decided[verdicts.StageFallback], t.Decided[verdicts.StageFallback], 0, nil},
+		{"End to end", "", t.Total(), t.Total(), t.Tokens(), t.Latency},
 	}
 	return v.page("dashboard", "Dashboard", view), nil
 }
@@ -94,11 +73,15 @@ func (c *console) dashboard(v visit) (http.Handler, error) {
 func (d *dashboardView) sum(start time.Time, rollups []*ledger.Rollup) []ledger.Sums {
 	steps := make([]ledger.Sums, d.Period.Steps)
 	versions := map[verdicts.PolicyRef]figures{}
-	d.Total.Sums = &ledger.Sums{}
+	d.Total = figures{Since: start, Sums: &ledger.Sums{}}
+	if d.Version != "" { // It stays among the choices even in a period that it has no part in.
+		d.Total.Policy.Name, d.Total.Policy.Version, _ = strings.Cut(d.Version, "@")
+		versions[d.Total.Policy] = figures{d.Total.Policy, start, &ledger.Sums{}}
+	}
 	for _, r := range rollups {
 		version, known := versions[r.Policy]
 		if !known {
-			version = figures{r.Policy, &ledger.Sums{}}
+			version = figures{r.Policy, start, &ledger.Sums{}}
 			versions[r.Policy] = version
 		}
 		version.Add(&r.Sums)
@@ -145,7 +128,7 @@ func (d *dashboardView) draw(start time.Time, steps []ledger.Sums) {
 		t.lines("Tainted share", showShare, of("Tainted", "warning", func(s *sums) float64 { return share(s.Tainted, s.Total()) })),
 		t.bars("Detector hits", showCount, of("Injections", "danger", func(s *sums) float64 { return float64(s.Hits) })),
 		t.bars("Reviews", showCount, review("Approved", verdicts.Approve), review("Modified", verdicts.Modify),
-			review("Denied", verdicts.Deny), review("Expired", verdicts.Expired)),
+			review("Denied", verdicts.Deny), review("Expired", verdicts.Expired), review("Withdrawn", verdicts.Withdrawn)),
 		t.lines("Time to review", showIn(waited),
 			of("Median", "accent", func(s *sums) float64 { return quantile(s.Review, 0.5, waited) }),
 			of("95th", "plain", func(s *sums) float64 { return quantile(s.Review, 0.95, waited) })),
@@ -156,17 +139,6 @@ func (d *dashboardView) draw(start time.Time, steps []ledger.Sums) {
 			of("Cached", "plain", func(s *sums) float64 { return float64(s.CachedTokens) }),
 			of("Input", "accent", func(s *sums) float64 { return float64(max(0, s.InputTokens-s.CachedTokens)) }),
 			of("Output", "info", func(s *sums) float64 { return float64(s.OutputTokens) })),
-	}
-}
-
-func (d *dashboardView) rankTools() {
-	for name, count := range d.Total.Blocked {
-		d.Tools = append(d.Tools, rank{Name: name, Count: count})
-	}
-	slices.SortFunc(d.Tools, func(a, b rank) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Name, b.Name)) })
-	d.Tools = d.Tools[:min(len(d.Tools), topTools)]
-	for i, tool := range d.Tools {
-		d.Tools[i].Width = percent(share(tool.Count, d.Tools[0].Count))
 	}
 }
 

@@ -4,6 +4,9 @@ import (
 	"net/http"
 	"slices"
 
+	"mvdan.cc/sh/v3/syntax"
+
+	"gavel/internal/refusal"
 	"gavel/prompts"
 	"gavel/verdicts"
 	"gavel/verdicts/policyapi"
@@ -15,82 +18,101 @@ var effects = []prompts.Effect{
 }
 
 type queueView struct {
+	verdicts.Queue
 	Query    verdicts.QueueQuery
-	Filtered bool
-	Total    int64
-	Rows     []queueRow
-	// First and Last number the rows, and Previous and Next link to the pages beside this one.
-	First, Last    int64
-	Previous, Next string
-	TakeNext       string
-	Effects        []prompts.Effect
-	Policies       []policyapi.Status
-	// Decided is the case that the analyst has just closed.
-	Decided *verdicts.Case
+	Groups   []verdicts.Group
+	Effects  []prompts.Effect
+	Policies []policyapi.Status
 }
 
-type queueRow struct{ *verdicts.Case }
+// Filtered reports whether the query leaves any case out.
+func (q queueView) Filtered() bool { return q.Query != verdicts.QueueQuery{Offset: q.Query.Offset} }
 
-// Untrusted reports whether a value of the call came from untrusted text.
-func (r queueRow) Untrusted() bool {
-	return slices.ContainsFunc(r.Verdict.Arguments, verdicts.Trace.Untrusted)
+// First and Last number the cases on this page.
+func (q queueView) First() int64 { return q.Query.Offset + 1 }
+func (q queueView) Last() int64  { return q.Query.Offset + int64(len(q.Cases)) }
+
+// Link gives the address of a page for this filter, within a group or not.
+func (q queueView) Link(page, group string) string {
+	q.Query.Group, q.Query.Offset = group, 0
+	return Path + page + "?" + q.Query.Encode()
 }
 
-func (c *console) queue(v visit) (http.Handler, error) {
-	values := v.URL.Query()
-	decided := values.Get("decided")
-	values.Del("decided")
-	query, err := verdicts.ParseQueueQuery(values)
+// Previous and Next link to the pages beside this one, if there are any.
+func (q queueView) Previous() string {
+	return q.from(max(0, q.Query.Offset-verdicts.DefaultPage), q.Query.Offset > 0)
+}
+func (q queueView) Next() string { return q.from(q.Last(), q.Last() < q.Total) }
+
+func (q queueView) from(offset int64, exists bool) string {
+	if q.Query.Offset = offset; exists {
+		return Path + "?" + q.Query.Encode()
+	}
+	return ""
+}
+
+// suggestion is the command that proposes a rule for calls like this one. There is none where the policy itself asks
+// for a person, since a suggested rule never lifts that.
+func suggestion(c *verdicts.Case) string {
+	tool, err := syntax.Quote(c.Evidence.Tool, syntax.LangPOSIX) // The agent chose the name.
+	if err != nil || c.Verdict.Stage == verdicts.StagePrefilter || len(c.Evidence.Rules) > 0 ||
+		slices.Contains(c.Verdict.Codes(), string(prompts.ApprovalRequired)) {
+		return ""
+	}
+	return "gavel policy suggest " + c.Verdict.Policy.Name + " --tool=" + tool
+}
+
+func queueQuery(v visit) (verdicts.QueueQuery, error) {
+	query, err := verdicts.ParseQueueQuery(v.URL.Query())
 	if err != nil {
-		return nil, badRequest(err)
+		return query, badRequest(err)
 	}
 	query.Limit = 0
-	queue, err := c.app.Review.Cases(v.Context(), v.key, query)
+	return query, nil
+}
+
+func (c *console) queue(v visit) (_ http.Handler, err error) {
+	view := queueView{Effects: effects}
+	if view.Query, err = queueQuery(v); err != nil {
+		return nil, err
+	}
+	view.Queue, err = c.app.Review.Cases(v.Context(), v.key, view.Query)
+	if err == nil && view.Query.Offset > 0 && len(view.Cases) == 0 { // The last page has been emptied.
+		view.Query.Offset = max(0, view.Total-1) / verdicts.DefaultPage * verdicts.DefaultPage
+		view.Queue, err = c.app.Review.Cases(v.Context(), v.key, view.Query)
+	}
 	if err != nil {
 		return nil, err
 	}
-	view := newQueueView(query, queue)
-	if view.Policies, err = c.app.Rollout.Policies(v.Context(), v.key); err != nil {
-		return nil, err
-	}
-	if decided != "" {
-		if view.Decided, err = c.app.Review.CaseSummary(v.Context(), v.key, decided); err != nil {
+	if view.Total > 1 || view.Query.Group != "" {
+		if view.Groups, err = c.app.Review.Groups(v.Context(), v.key, view.Query); err != nil {
 			return nil, err
 		}
 	}
-	return v.page("queue", "Queue", view), nil
+	view.Policies, err = c.app.Rollout.Policies(v.Context(), v.key)
+	return v.page("queue", "Queue", view), err
 }
 
-func newQueueView(query verdicts.QueueQuery, queue verdicts.Queue) queueView {
-	view := queueView{
-		Query: query, Filtered: query != verdicts.QueueQuery{}, Total: queue.Total, Effects: effects,
-		First: query.Offset + 1, Last: query.Offset + int64(len(queue.Cases)), TakeNext: Path + "next?" + query.Encode(),
+// listToDeny shows the cases that a query selects, for the analyst to deny together.
+func (c *console) listToDeny(v visit) (http.Handler, error) {
+	query, err := queueQuery(v)
+	if err != nil {
+		return nil, err
 	}
-	for _, one := range queue.Cases {
-		view.Rows = append(view.Rows, queueRow{one})
-	}
-	from := func(offset int64) string {
-		query.Offset = offset
-		return Path + "?" + query.Encode()
-	}
-	if view.First > 1 {
-		view.Previous = from(max(0, query.Offset-verdicts.DefaultPage))
-	}
-	if view.Last < queue.Total {
-		view.Next = from(view.Last)
-	}
-	return view
+	all := query
+	all.Limit = verdicts.MaxPage
+	queue, err := c.app.Review.Cases(v.Context(), v.key, all)
+	return v.page("deny", "Deny cases", queueView{Queue: queue, Query: query}), err
 }
 
 func (c *console) takeNext(v visit) (http.Handler, error) {
-	query, err := verdicts.ParseQueueQuery(v.URL.Query())
+	query, err := queueQuery(v)
 	if err != nil {
-		return nil, badRequest(err)
+		return nil, err
 	}
 	id, err := c.app.Review.ClaimNext(v.Context(), v.key, query)
-	if id == "" {
-		query.Claim, query.Offset = verdicts.Unclaimed, 0
-		return seeOther(Path + "?" + query.Encode()), err
+	if err == nil && id == "" {
+		err = refusal.Conflictf("none_unclaimed", "there is no unclaimed case to take")
 	}
 	return seeOther(CaseLink("", id)), err
 }

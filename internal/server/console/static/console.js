@@ -1,118 +1,108 @@
-// Keyboard, live regions and countdowns. The server renders every page; nothing here builds markup from text.
-"use strict";
+// Signing in, and what links, forms and buttons do.
+import { all, one } from "./dom.js";
+import { edits, forgetDraft, forgetDrafts, undoEdits } from "./drafts.js";
+import "./keys.js";
+import { refresh, searchOn } from "./live.js";
+import { askToSignIn, attempt, home, queueAddress, reload, show, visit } from "./pages.js";
+import { download, parse, request } from "./server.js";
 
 const root = document.documentElement;
-const all = (selector) => [...document.querySelectorAll(selector)];
+const toastFor = 8000;
+
+const buttons = {
+  theme() {
+    const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    root.dataset.theme = localStorage.theme = dark ? "light" : "dark";
+  },
+  help: () => one("dialog").showModal(),
+  undo: undoEdits,
+  further: () => searchOn(one("#events").rows.length),
+  async "sign-out"() {
+    await request(`${home}sign-out`, new URLSearchParams());
+    localStorage.removeItem("login");
+    forgetDrafts();
+    askToSignIn();
+  },
+};
+
+async function signIn(key) {
+  localStorage.login = await (await request(`${home}sign-in`, new URLSearchParams({ key }))).text();
+  one("#key").value = "";
+  await attempt(reload);
+}
+
+// decide sends a form with one of its decisions, and goes back to where the analyst was in the queue.
+async function decide(button) {
+  const { form } = button;
+  const main = one("main");
+  const fields = new URLSearchParams(new FormData(form));
+  fields.set("decision", button.dataset.decision);
+  // Only edits are sent, so that a huge call cannot make the form too large.
+  if (button.dataset.decision === "approve") for (const field of edits()) fields.set(field.name, field.value);
+  main.ariaBusy = "true";
+  try {
+    const response = await request(form.action, fields);
+    const reply = await parse(response);
+    forgetDraft(form);
+    if (one("main", reply)) return show(one("main", reply), response.url, true);
+    const toast = one(".toast", reply);
+    for (const old of all(".toast")) old.remove();
+    document.body.append(toast);
+    setTimeout(() => toast.remove(), toastFor);
+    await visit(queueAddress(), { replace: true });
+  } finally {
+    main.ariaBusy = null;
+  }
+}
+
+async function submit(form, button) {
+  const fields = new URLSearchParams([...new FormData(form)].filter(([, value]) => value !== ""));
+  if (form.method === "post") {
+    const response = await request(form.action, fields);
+    return response.redirected ? show(one("main", await parse(response)), response.url) : refresh();
+  }
+  const exporting = button?.hasAttribute("formaction");
+  const url = new URL(exporting ? button.formAction : form.action);
+  url.search = fields;
+  return exporting ? download(url) : visit(url);
+}
+
+addEventListener("submit", (event) => {
+  const form = event.target;
+  event.preventDefault();
+  if (form.id === "sign-in") attempt(() => signIn(one("#key").value), one("#refused-key"));
+  else if (!form.dataset.draft) attempt(() => submit(form, event.submitter));
+});
+
+addEventListener("click", (event) => {
+  const control = event.target.closest("a, button, input, textarea, select, summary, label");
+  // The second click of a double click would land on whatever the first one brought up.
+  if (event.detail > 1) return control?.matches("a, button") && event.preventDefault();
+  if (!control) {
+    const item = getSelection().isCollapsed && event.target.closest("tr")?.querySelector("a[data-item]");
+    if (item) item.focus({ preventScroll: true });
+    if (item) item.click();
+  } else if (control.matches("[data-decision]")) {
+    if (!one("main").ariaBusy) attempt(() => decide(control), one("#refusal"));
+  } else if (Object.hasOwn(buttons, control.id)) {
+    attempt(buttons[control.id]);
+  } else if (control.matches("a") && control.origin === location.origin && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault();
+    attempt(() => visit(control.href));
+  }
+});
+
+// Other tabs follow a sign-in and a sign-out.
+addEventListener("storage", ({ key, newValue }) => {
+  if (key === "login" && newValue) attempt(reload);
+  else if (key === "login") askToSignIn();
+});
 
 if (localStorage.theme) root.dataset.theme = localStorage.theme;
 
-// Browsers share cookies between the ports of a host, and an agent may listen on one of them. Storage is not shared,
-// so every change also needs this token, which the server ties to the session at sign-in and never sends back.
-localStorage.csrf ??= crypto.getRandomValues(new Uint32Array(8)).join("-");
-addEventListener("formdata", ({ target, formData }) => {
-  if (target.method === "post") formData.set("csrf", localStorage.csrf);
-  // A huge call must not make the form too large to deny it.
-  if (formData.get("decision") !== "modify") formData.delete("arguments");
-}, true);
-
-function toggleTheme() {
-  const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  root.dataset.theme = localStorage.theme = dark ? "light" : "dark";
-}
-
-function step(by) {
-  const items = all("[data-item]");
-  const next = items.indexOf(document.activeElement) + by;
-  items[Math.min(Math.max(next, 0), items.length - 1)]?.focus();
-}
-
-// A key clicks the element that names it. Fields and decisions are only focused, so no single key decides a case.
-addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "Enter" && event.repeat) return event.preventDefault();
-  if (event.target.matches("input:not([type=checkbox]), textarea, select")) {
-    if (event.key === "Escape") event.target.blur();
-    return;
-  }
-  if (event.key === "j" || event.key === "k") return step(event.key === "j" ? 1 : -1);
-  const target = all("[data-key]").find((element) => element.dataset.key === event.key);
-  if (!target) return;
-  event.preventDefault();
-  target.closest("details")?.setAttribute("open", "");
-  if (target.matches("[type=search], textarea, [name=decision]")) target.focus();
-  else target.click();
-});
-
-addEventListener("click", ({ target }) => {
-  if (target.closest("#theme")) toggleTheme();
-  else if (target.closest("#help")) document.querySelector("dialog").showModal();
-  else if (!target.closest("a, button") && getSelection().isCollapsed) target.closest("tr")?.querySelector("[data-item]")?.click();
-});
-
-addEventListener("change", ({ target }) => {
-  if (target.matches("select")) target.form.requestSubmit();
-});
-
-// Deadlines count from the server's figure, so a wrong clock here does no harm.
-const deadlines = new WeakMap();
-function countDown() {
-  for (const element of all("[data-seconds]")) {
-    if (!deadlines.has(element)) deadlines.set(element, Date.now() + element.dataset.seconds * 1000);
-    const left = Math.round((deadlines.get(element) - Date.now()) / 1000);
-    if (left < 3600) element.textContent = left > 0 ? `${Math.floor(left / 60)}m ${left % 60}s` : "0s";
-  }
-}
-
-async function load(url) {
-  const response = await fetch(url);
-  if (response.redirected) location.reload();
-  if (!response.ok) throw new Error(response.statusText);
-  return new DOMParser().parseFromString(await response.text(), "text/html");
-}
-
-// Regions marked data-live follow the server. A case that has closed is loaded afresh, which drops its context.
-async function refresh() {
-  const page = await load(document.querySelector("[data-source]")?.dataset.source ?? location.href);
-  const focused = document.activeElement.id;
-  const closed = page.querySelector("[data-closed]");
-  if (closed) return location.replace(closed.dataset.closed);
-  for (const region of all("[data-live]")) {
-    const fresh = page.getElementById(region.id);
-    if (fresh && !fresh.isEqualNode(region)) region.replaceWith(fresh);
-  }
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-}
-
-async function stayLive() {
-  if (!document.hidden) {
-    document.getElementById("offline").hidden = await refresh().then(() => true, () => false);
-  }
-  setTimeout(stayLive, 2000);
-}
-
-// One request searches a bounded stretch of the audit log. Go on until there is a page of events or no more log.
-async function searchOn() {
-  for (let more; (more = document.querySelector("#more a")) && all("#events tr").length < 50;) {
-    const page = await load(more.href);
-    document.getElementById("events").append(...page.querySelectorAll("#events tr"));
-    document.getElementById("more").replaceWith(page.getElementById("more"));
-  }
-}
-
 // A sign-in link carries its key in the fragment, which browsers send to no server.
-function signInFromLink() {
-  const key = new URLSearchParams(location.hash.slice(1)).get("key");
-  const field = document.getElementById("key");
-  if (!key || !field) return;
-  history.replaceState(null, "", location.pathname + location.search);
-  field.value = key;
-  field.form.requestSubmit();
-}
-
-addEventListener("DOMContentLoaded", () => {
-  signInFromLink();
-  searchOn();
-  countDown();
-  setInterval(countDown, 1000);
-  if (document.querySelector("[data-live]")) setTimeout(stayLive, 2000);
-});
+const linkedKey = new URLSearchParams(location.hash.slice(1)).get("key");
+if (linkedKey) history.replaceState(null, "", location.pathname + location.search);
+if (linkedKey || !localStorage.login) askToSignIn();
+else attempt(reload);
+if (linkedKey) attempt(() => signIn(linkedKey), one("#refused-key"));
