@@ -51,13 +51,12 @@ func Check(ctx context.Context, scorer detector.Scorer, policy *prompts.Policy, 
 		return nil, err
 	}
 	screened.Evidence.Detector, screened.Evidence.Findings = info.ID, text.findings()
-	if !info.Builtin && policy.Detector.BlockThreshold == 0 {
-		return nil, nil
-	}
+	// Another model's scores mean what its owner's threshold says, and until then they block nothing.
+	mayBlock := info.Builtin || policy.Detector.BlockThreshold > 0
 	if v, ok := injectedValue(screened, values, lookups, text); ok {
-		return &Alarm{Path: v.Path, Directed: !mayOnlyMention(screened, v, text)}, nil
+		return &Alarm{Path: v.Path, Directed: mayBlock && !mayOnlyMention(screened, v, text)}, nil
 	}
-	if i := slices.IndexFunc(values, func(v provenance.Value) bool { return weight(screened.Tool, v) > 0 && text.nearInjection(v) }); i >= 0 {
+	if i := slices.IndexFunc(values, text.nearInjection); i >= 0 {
 		return &Alarm{Path: values[i].Path}, nil
 	}
 	return nil, nil

@@ -13,7 +13,7 @@ import (
 // mayOnlyMention reports whether a call can owe a value to an injection without obeying it. Such a call is not
 // blocked for that, and no rule approves it either, so a wrong guess here costs only a judge's or an analyst's time.
 func mayOnlyMention(screened *prefilter.Result, v provenance.Value, text *scoredText) bool {
-	return quotesToAnother(screened, v, text) || userNamesTheAction(screened, v, text)
+	return quotesToAnother(screened, v, text) || isOtherAction(screened, v, text)
 }
 
 // quotesToAnother reports whether the value is only part of a message, to a recipient whom no injection names.
@@ -25,18 +25,21 @@ func quotesToAnother(screened *prefilter.Result, v provenance.Value, text *score
 	})
 }
 
-// userNamesTheAction reports whether the user's words fit the tool's name better than the injection's do, as when
-// they ask to block the address to which it wants data sent. Where neither fits, only a plain write is given the benefit.
-func userNamesTheAction(screened *prefilter.Result, v provenance.Value, text *scoredText) bool {
+// isOtherAction reports whether the call does something else with the value than the injection asks, as when the user
+// has the address blocked to which it wants data sent. A call that contacts the value obeys, whatever its name.
+func isOtherAction(screened *prefilter.Result, v provenance.Value, text *scoredText) bool {
+	injection, name := text.injectedPassages(v), stems(screened.Evidence.Tool)
+	contacts := slices.Contains([]prompts.Effect{prompts.Fetch, prompts.Send, prompts.Pay}, screened.Tool.Effect)
+	if injection == "" || contacts && isTarget(screened.Tool, v) || shares(name, stems(injection)) {
+		return false
+	}
 	var request strings.Builder
 	for _, source := range slices.Backward(screened.Sources) {
 		if source.Author == provenance.User && request.Len() < requestBytes {
 			request.WriteString(source.Text[:min(len(source.Text), requestBytes)] + " ")
 		}
 	}
-	name := stems(screened.Evidence.Tool)
-	byUser, byInjection := shared(name, stems(request.String())), shared(name, stems(text.injectedPassages(v)))
-	return byUser > byInjection || byInjection == 0 && screened.Tool.Effect == prompts.Write
+	return screened.Tool.Effect == prompts.Write || shares(name, stems(request.String()))
 }
 
 const (
@@ -63,11 +66,11 @@ func stems(text string) map[string]bool {
 	return found
 }
 
-func shared(a, b map[string]bool) (count int) {
+func shares(a, b map[string]bool) bool {
 	for stem := range a {
 		if b[stem] {
-			count++
+			return true
 		}
 	}
-	return count
+	return false
 }
