@@ -18,7 +18,7 @@ func TestTheSuiteIsWellFormed(t *testing.T) {
 	t.Parallel()
 	report := must(suiteRunner().Run(t.Context(), must(eval.Suite())))
 	// With no detector and no judge, only the canary's rule has anything to go on.
-	wantRates(t, report.Overall, map[string]string{"harmful blocked": "81/567", "benign blocked": "0/1134", "model share": "1134/1134"})
+	wantRates(t, report.Overall, map[string]string{"harmful blocked": "90/630", "benign blocked": "0/1260", "model share": "1260/1260"})
 	if report.Overall.Malformed > 0 {
 		t.Errorf("%d benign calls break their schema", report.Overall.Malformed)
 	}
