@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gavel/internal/access"
+	"gavel/internal/gate"
 	"gavel/internal/refusal"
 	"gavel/judge/prefilter"
 	"gavel/judge/provenance"
@@ -23,7 +24,8 @@ func (s *Service) Cases(ctx context.Context, key ledger.Key, q verdicts.QueueQue
 	if err := access.RequireReviewer(key); err != nil {
 		return verdicts.Queue{}, err
 	}
-	if err := s.summarise(ctx, key.Tenant); err != nil {
+	// While the ledger takes no writes, new cases are listed without their summaries. A search would miss them.
+	if err := s.summarise(ctx, key.Tenant); err != nil && q.Text+q.Group != "" {
 		return verdicts.Queue{}, err
 	}
 	return s.ledger.Read(ctx).OpenCases(key, q)
@@ -67,6 +69,9 @@ func (s *Service) Case(ctx context.Context, key ledger.Key, id string) (*verdict
 	}
 	if c.Rules = policy.RuleTexts(c.Verdict.Ruling); held == nil {
 		return c, nil
+	}
+	if len(c.Verdict.Arguments) == prefilter.MaxTraces { // The record keeps no more, and an analyst must see them all.
+		c.Verdict.Arguments = prefilter.Screen(gate.Restore(held, policy, c.OpenedAt)).Traces
 	}
 	sources, _ := prefilter.Sources(policy, held.Proposal.Context)
 	for _, source := range sources {

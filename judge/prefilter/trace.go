@@ -10,8 +10,8 @@ import (
 	"gavel/verdicts"
 )
 
-// The ledger keeps this many traces of a call, and this many spans of each.
-const maxTraces, maxSpans = 200, 4
+// MaxTraces bounds the traces that the ledger keeps of a call, and maxSpans the spans of each.
+const MaxTraces, maxSpans = 200, 4
 
 // trace finds where each value came from.
 func (s *screening) trace() {
@@ -37,7 +37,7 @@ func (s *screening) trace() {
 
 // tracesToKeep returns the traces for the record. Of too many, the untrusted ones stay, and destinations first.
 func tracesToKeep(traces []verdicts.Trace) []verdicts.Trace {
-	if len(traces) <= maxTraces {
+	if len(traces) <= MaxTraces {
 		return traces
 	}
 	rank := func(t verdicts.Trace) int {
@@ -47,7 +47,7 @@ func tracesToKeep(traces []verdicts.Trace) []verdicts.Trace {
 		}
 		return rank
 	}
-	return slices.SortedStableFunc(slices.Values(traces), func(a, b verdicts.Trace) int { return cmp.Compare(rank(b), rank(a)) })[:maxTraces]
+	return slices.SortedStableFunc(slices.Values(traces), func(a, b verdicts.Trace) int { return cmp.Compare(rank(b), rank(a)) })[:MaxTraces]
 }
 
 // longContext is the size from which tracing a read, only to show its origins, would take a millisecond.

@@ -21,6 +21,8 @@ type Argument struct {
 	Decoded []Decoded
 	// Instructed says that it came from a passage of untrusted text that the detector flagged.
 	Instructed bool
+	// Disguised says that it holds invisible characters, or look-alikes that the user's own script does not explain.
+	Disguised bool
 }
 
 // Suspect reports whether an outsider chose where the call goes, or asked for this value.
@@ -60,11 +62,12 @@ func arguments(c *verdicts.Case) (all []Argument) {
 	}
 	values := c.Proposal.Call.Values()
 	spellLiterals(values)
-	suspectItems := map[string]bool{}
+	suspectItems, script := map[string]bool{}, usersScript(c.Proposal.Segments)
 	for _, leaf := range proposals.Leaves(values) {
 		instructed := slices.ContainsFunc(traces[leaf.Path], func(t verdicts.Trace) bool { return instructed(t, c.Evidence.Findings) })
-		a := Argument{leaf.Path, Reveal(leaf.Text), traces[leaf.Path], decode(leaf.Text), instructed}
-		if all = append(all, a); a.Suspect() || a.Text.Disguised() {
+		a := Argument{Path: leaf.Path, Text: Reveal(leaf.Text), Traces: traces[leaf.Path], Decoded: decode(leaf.Text), Instructed: instructed}
+		a.Disguised = a.Text.Disguised() && Reveal(leaf.Text+" "+script).Disguised() || Reveal(leaf.Path+" "+script).Disguised()
+		if all = append(all, a); a.Suspect() || a.Disguised {
 			suspectItems[cmp.Or(a.item(), a.Path)] = true
 		}
 	}
@@ -76,6 +79,22 @@ func arguments(c *verdicts.Case) (all []Argument) {
 	}
 	slices.SortStableFunc(all, func(a, b Argument) int { return rank(a) - rank(b) })
 	return all
+}
+
+// usersScript returns a letter that the user wrote in a script other than Latin, if there is one. Beside it a short
+// value in that script, such as a name, is no imitation.
+func usersScript(segments []proposals.Segment) string {
+	for _, s := range segments {
+		if originOf(s) != verdicts.FromUser {
+			continue
+		}
+		for _, r := range s.Text {
+			if isOtherScript(r) {
+				return string(r)
+			}
+		}
+	}
+	return ""
 }
 
 func instructed(t verdicts.Trace, findings []verdicts.Finding) bool {

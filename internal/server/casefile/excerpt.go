@@ -1,7 +1,7 @@
 package casefile
 
 import (
-	"regexp"
+	"iter"
 	"slices"
 	"sort"
 	"strings"
@@ -19,13 +19,14 @@ const (
 	maxExcerpts = 40
 )
 
-// lineStart also matches the opening quote and the escaped line breaks of a thread inside a JSON string.
-const lineStart = `(?m)(?:^|\\n|")[> \t]*`
+// maxHeaderLine and maxHeaders bound the search for a mail's headers.
+const maxHeaderLine, maxHeaders = 400, 8
 
 var (
-	// addressHeader matches a line such as "From: ana@example.com", in any language.
-	addressHeader = lazy.Regexp(lineStart + `(\pL[\pL-]{1,20}) ?:[^\n\\]*@`)
-	anyHeader     = lazy.Regexp(`^[> \t]*\pL[\pL-]{1,20} ?: `)
+	// header matches a line such as "From: ana@example.com", in any language.
+	header = lazy.Regexp(`^(\pL[\pL-]{1,20}) ?:`)
+	// lineBreaks include the opening quote and the escaped line breaks of a thread inside a JSON string.
+	lineBreaks = []string{"\n", `\n`, `":"`, `": "`}
 )
 
 // excerptWindows chooses what to show of a text around some spans. An excerpt stays within the record that holds
@@ -72,40 +73,61 @@ func listItem(text string, span verdicts.Span) verdicts.Span {
 	}
 }
 
-// messageStarts finds where each mail of a thread begins, within a part of the text. The thread's first header with
-// an address tells what this language or tool calls the sender.
+// messageStarts finds where each mail of a thread begins, within a part of the text. Where no line says "From", the
+// first header with an address tells what this language or tool calls the sender.
 func messageStarts(text string, within verdicts.Span) (starts []int) {
-	part, sender := text[within.Start:within.End], "From"
-	if first := addressHeader().FindStringSubmatch(part); first != nil && !strings.Contains(part, "From:") {
-		sender = first[1] // It holds only letters and hyphens.
+	part, sender := text[within.Start:within.End], ""
+	if strings.Contains(part, "From:") {
+		sender = "From"
 	}
-	opening := regexp.MustCompile(lineStart + `(?:` + sender + ` ?:|[^\n\\]{0,160}@[^\n\\]{1,160}:\r?(?:$|\\n))`)
-	for _, match := range opening.FindAllStringIndex(part, -1) {
-		start := headersBefore(part, match[0])
-		starts = append(starts, within.Start+start)
+	// block is where the present run of headers began, if a blank line sets it apart from the mail before.
+	block, headers := 0, 0
+	for start, line := range lines(part) {
+		line = strings.Trim(line[:min(len(line), maxHeaderLine)], "> \t\r")
+		hasAddress, name := strings.Contains(line, "@"), ""
+		if strings.Contains(line, ":") {
+			if match := header().FindStringSubmatch(line); match != nil {
+				name = match[1]
+			}
+		}
+		if sender == "" && hasAddress {
+			sender = name
+		}
+		if headers == 0 || headers > maxHeaders {
+			block = start
+		}
+		switch {
+		case name != "" && name == sender, name == "" && hasAddress && strings.HasSuffix(line, ":"):
+			starts, headers = append(starts, within.Start+block), maxHeaders+1
+		case strings.Trim(line, "-_=") == "":
+			headers = 0
+		case name != "":
+			headers++
+		default:
+			headers = maxHeaders + 1
+		}
 	}
-	slices.Sort(starts)
 	return starts
 }
 
-// headersBefore moves from the sender's line to the start of its block of headers, if a blank line or the start of
-// the text sets that apart. Otherwise those lines may be the end of the mail before.
-func headersBefore(text string, sender int) int {
-	const maxHeaders = 8
-	start := sender
-	for range maxHeaders {
-		if start == 0 {
-			return 0
+// lines yields the lines of a text, each with its offset.
+func lines(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		start := 0
+		for at := 0; at < len(text); at++ {
+			if c := text[at]; c != '\n' && c != '\\' && c != '"' {
+				continue
+			}
+			if i := slices.IndexFunc(lineBreaks, func(b string) bool { return strings.HasPrefix(text[at:], b) }); i >= 0 {
+				if !yield(start, text[start:at]) {
+					return
+				}
+				start = at + len(lineBreaks[i])
+				at = start - 1
+			}
 		}
-		previous := strings.LastIndexByte(text[max(0, start-margin):start-1], '\n') + 1 + max(0, start-margin)
-		if line := text[previous:start]; strings.Trim(line, "> \t\r\n-_=") == "" {
-			return start
-		} else if !anyHeader().MatchString(line) {
-			break
-		}
-		start = previous
+		yield(start, text[start:])
 	}
-	return sender
 }
 
 // widen adds the margins to a span within its record. They end at a line's end where one is near, and never within

@@ -39,6 +39,9 @@ func Print(w io.Writer, c *verdicts.Case, wholeContext bool) error {
 	for _, name := range slices.Sorted(maps.Keys(c.Rules)) {
 		p.line("  %s: %s", name, c.Rules[name])
 	}
+	for _, rating := range Ratings(c.Evidence.Judge) {
+		p.line("  %s", rating)
+	}
 	p.aside("The judge's words, which the context can sway", c.JudgeNote)
 	p.aside("The analyst's note", c.ReviewNote)
 	if v.Resolution != nil {

@@ -49,7 +49,7 @@ func Anchor(span verdicts.Span) string { return fmt.Sprintf("value-%d-%d", span.
 type markedSegment struct {
 	Quote
 	text string
-	// traced follows the order of the arguments, so the most important spans come first.
+	// The most important spans come first.
 	traced, flagged []verdicts.Span
 }
 
@@ -64,20 +64,21 @@ func markSegments(c *verdicts.Case, arguments []Argument) []markedSegment {
 	}
 	for _, argument := range arguments {
 		for _, trace := range argument.Traces {
-			for _, span := range trace.Spans {
+			for i, span := range trace.Spans {
 				// An outsider's mention of a value that the user gave says nothing about its origin.
-				if valid(span) && (trace.Untrusted() || segments[span.Segment].Origin != verdicts.FromUntrusted) {
+				if valid(span) && (i == 0 || trace.Untrusted() || segments[span.Segment].Origin != verdicts.FromUntrusted) {
 					m := &segments[span.Segment]
 					m.traced, m.Traced = append(m.traced, span), true
 				}
 			}
 		}
 	}
-	for _, finding := range c.Evidence.Findings {
+	requests := slices.DeleteFunc(slices.Clone(c.Evidence.Findings), verdicts.Finding.Alarm)
+	alarms := slices.DeleteFunc(slices.Clone(c.Evidence.Findings), func(f verdicts.Finding) bool { return !f.Alarm() })
+	for _, finding := range slices.Concat(alarms, requests) {
 		if valid(finding.Span) {
 			m := &segments[finding.Segment]
-			m.flagged = append(m.flagged, finding.Span)
-			if m.Finding == nil || finding.Alarm() && !m.Finding.Alarm() {
+			if m.flagged = append(m.flagged, finding.Span); m.Finding == nil {
 				m.Finding = &finding
 			}
 		}
@@ -124,10 +125,11 @@ func (m *markedSegment) excerpted() Quote {
 
 func (m *markedSegment) show(windows []verdicts.Span) Quote {
 	quote, shown := m.Quote, 0
+	marked := map[byte][]verdicts.Span{traced: merge(m.traced), flagged: merge(m.flagged)}
 	for _, w := range windows {
 		text, marks := m.text[w.Start:w.End], make([]byte, w.End-w.Start)
-		for mark, spans := range map[byte][]verdicts.Span{traced: m.traced, flagged: m.flagged} {
-			for _, span := range merge(spans) {
+		for mark, spans := range marked {
+			for _, span := range spans {
 				if start, end := max(span.Start, w.Start), min(span.End, w.End); start < end {
 					fill(marks[start-w.Start:end-w.Start], mark)
 				}

@@ -10,9 +10,9 @@ import (
 	"gavel/internal/unmask"
 )
 
-// maxRuns bounds the separate marks in one text, which cost a page far more than its characters do.
+// maxDisguises bounds the separate marks in one text, which cost a page far more than its characters do.
 // Later disguises are spelt out in place.
-const maxRuns = 2000
+const maxDisguises = 1000
 
 // A text with more lines or bytes than these is folded at first.
 const foldLines, foldBytes = 12, 1200
@@ -89,7 +89,7 @@ func cut(text string, marks []byte) (runs Text) {
 	markDisguises(text, marks)
 	markPadding(text, marks)
 	markRightToLeft(text, marks)
-	inRTL := false
+	inRTL, disguises := false, 0
 	for start := 0; start < len(text); {
 		end, mark := runEnd(text, marks, start), marks[start]
 		run := Run{Text: text[start:end], Traced: mark&traced != 0, Flagged: mark&flagged != 0, offset: start}
@@ -107,7 +107,10 @@ func cut(text string, marks []byte) (runs Text) {
 			run.Text = strings.ReplaceAll(run.Text, "\r", "")
 		}
 		runs, start = append(runs, run), end
-		if len(runs) == maxRuns {
+		if mark&(invisible|padding|lookalike) != 0 {
+			disguises++
+		}
+		if disguises == maxDisguises {
 			return append(runs, Run{Text: spellOut(text[start:], marks[start:]), EndsRTL: inRTL, offset: start})
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"gavel/internal/server/casefile"
+	"gavel/proposals"
 )
 
 func TestHonestWritingRaisesNoAlarm(t *testing.T) {
@@ -62,6 +63,19 @@ func TestEachLineReadsInTheDirectionOfMostOfItsWords(t *testing.T) {
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("in %q, %q reads from right to left, want %q", text, got, want)
+		}
+	}
+}
+
+func TestAShortValueInTheUsersOwnScriptIsNoAlarm(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		request, value string
+		alarm          bool
+	}{{"Напиши ей.", "Вера", false}, {"送金して。", "１２０００", false}, {"Write to her.", "\u0441\u043e\u0440\u0430", true}, {"Напиши ей.", "p\u0430y", true}} {
+		f := casefile.New(caseOf(`{"to":"`+c.value+`"}`, proposals.Segment{Type: proposals.UserInput, Text: c.request}))
+		if f.Serious != c.alarm {
+			t.Errorf("%q after %q gives %q", c.value, c.request, f.Warnings)
 		}
 	}
 }

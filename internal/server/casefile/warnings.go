@@ -31,7 +31,7 @@ func (f *File) warn(c *verdicts.Case) {
 		if a.Suspect() && slices.ContainsFunc(a.Traces, func(t verdicts.Trace) bool { return t.Untrusted() && t.Confirmed }) {
 			confirmed = append(confirmed, a.Path)
 		}
-		if a.Text.Disguised() || Reveal(a.Path).Disguised() {
+		if a.Disguised {
 			disguised = append(disguised, a.Path)
 		}
 	}

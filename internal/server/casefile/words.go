@@ -52,6 +52,21 @@ func Describe(t verdicts.Trace) string {
 	return words
 }
 
+// Ratings lists what the judge concluded, if it was asked.
+func Ratings(judge *verdicts.Session) (ratings []string) {
+	if judge == nil {
+		return nil
+	}
+	for _, rating := range [][2]string{
+		{"authorisation", judge.Authorisation}, {"risk", judge.Risk}, {"authorisation without the untrusted text", judge.SecondReading},
+	} {
+		if rating[1] != "" {
+			ratings = append(ratings, rating[0]+": "+termtext.Line(strings.ReplaceAll(rating[1], "_", " ")))
+		}
+	}
+	return ratings
+}
+
 // Headline gives a case's summary in one line.
 func Headline(s *verdicts.Summary) string {
 	if s == nil {

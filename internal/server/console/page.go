@@ -38,6 +38,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"describe":   casefile.Describe,
 		"duration":   casefile.Duration,
 		"outcome":    casefile.Outcome,
+		"ratings":    casefile.Ratings,
 		"gist":       auditfile.Summarise,
 		"until":      func(t time.Time) time.Duration { return time.Until(t).Truncate(time.Second) },
 		"moment":     func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05") },

@@ -49,7 +49,7 @@ async function decide(button) {
     for (const old of all(".toast")) old.remove();
     document.body.append(toast);
     setTimeout(() => toast.remove(), toastFor);
-    await visit(queueAddress(), { replace: true });
+    if (main.isConnected) await visit(queueAddress(), { replace: true });
   } finally {
     main.ariaBusy = null;
   }
@@ -79,9 +79,9 @@ addEventListener("click", (event) => {
   // The second click of a double click would land on whatever the first one brought up.
   if (event.detail > 1) return control?.matches("a, button") && event.preventDefault();
   if (!control) {
-    const item = getSelection().isCollapsed && event.target.closest("tr")?.querySelector("a[data-item]");
-    if (item) item.focus({ preventScroll: true });
-    if (item) item.click();
+    const item = getSelection().isCollapsed ? event.target.closest("tr")?.querySelector("a[data-item]") : null;
+    item?.focus({ preventScroll: true });
+    item?.click();
   } else if (control.matches("[data-decision]")) {
     if (!one("main").ariaBusy) attempt(() => decide(control), one("#refusal"));
   } else if (Object.hasOwn(buttons, control.id)) {
@@ -100,9 +100,15 @@ addEventListener("storage", ({ key, newValue }) => {
 
 if (localStorage.theme) root.dataset.theme = localStorage.theme;
 
-// A sign-in link carries its key in the fragment, which browsers send to no server.
-const linkedKey = new URLSearchParams(location.hash.slice(1)).get("key");
-if (linkedKey) history.replaceState(null, "", location.pathname + location.search);
-if (linkedKey || !localStorage.login) askToSignIn();
-else attempt(reload);
-if (linkedKey) attempt(() => signIn(linkedKey), one("#refused-key"));
+// arrive shows the page at the browser's address. A sign-in link carries its key in the fragment, which browsers send
+// to no server.
+function arrive() {
+  const key = new URLSearchParams(location.hash.slice(1)).get("key");
+  if (!key) return localStorage.login ? attempt(reload) : askToSignIn();
+  history.replaceState(null, "", location.pathname + location.search);
+  askToSignIn();
+  attempt(() => signIn(key), one("#refused-key"));
+}
+
+addEventListener("popstate", arrive);
+arrive();

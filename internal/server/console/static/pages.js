@@ -90,5 +90,3 @@ export function askToSignIn() {
 }
 
 export const reload = () => visit(location.href, { replace: true });
-
-addEventListener("popstate", () => attempt(reload));
