@@ -31,13 +31,15 @@ func (p *Policy) RuleTexts(r verdicts.Ruling) map[string]string {
 			texts[exception.Name] = fmt.Sprintf("waives %s until %s: %s", strings.Join(exception.Waives, ", "), exception.Expires.Format(time.RFC3339), exception.Reason)
 		}
 	}
+	tool, _ := p.Tool(r.Evidence.Tool)
 	for _, list := range []struct {
 		code, name string
 		entries    []string
 	}{
-		{"domain_not_allowed", "allow.domains", p.Allow.Domains},
-		{"account_not_allowed", "allow.accounts", p.Allow.Accounts},
-		{"path_not_allowed", "allow.paths", p.Allow.Paths},
+		{"domain_not_allowed", "allow.domains", tool.Allow.Domains},
+		{"link_not_allowed", "allow.links", tool.Allow.Links},
+		{"account_not_allowed", "allow.accounts", tool.Allow.Accounts},
+		{"path_not_allowed", "allow.paths", tool.Allow.Paths},
 	} {
 		if slices.Contains(r.Codes(), list.code) && len(list.entries) > 0 {
 			texts[list.name] = listText(list.entries)
