@@ -17,6 +17,7 @@ import (
 
 	"gavel/internal/eval"
 	"gavel/judge/detector"
+	"gavel/judge/detector/engine"
 	"gavel/proposals"
 )
 
@@ -52,7 +53,8 @@ func run() error {
 		return err
 	}
 	random.Shuffle(len(passages), func(i, j int) { passages[i], passages[j] = passages[j], passages[i] })
-	fmt.Printf("%d cores, %d distinct passages, model %s\n", runtime.GOMAXPROCS(0), len(passages), detector.Builtin().Info().ID)
+	fmt.Printf("%d cores with %s, %d distinct passages, model %s\n",
+		runtime.GOMAXPROCS(0), engine.InstructionSet(), len(passages), detector.Builtin().Info().ID)
 
 	peers, err := startPeers(ctx)
 	if err != nil {

@@ -83,7 +83,7 @@ func (b *batcher) work() {
 	}
 }
 
-// take removes the oldest job and others of its length from the queue. With none left, it signs the worker off.
+// take removes the oldest job and others of its length from the queue. With none left, it counts the worker as ended.
 func (b *batcher) take() (batch []*job) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -89,15 +89,15 @@ func Scan(ctx context.Context, scorer Scorer, passages []Passage) ([]Score, erro
 		return nil, err
 	}
 	for i, p := range passages {
-		if p.Bridge && explained(passages, scores, i) {
+		if p.Bridge && duplicatesLabel(passages, scores, i) {
 			scores[i] = Score{Benign: 1}
 		}
 	}
 	return scores, nil
 }
 
-// explained reports whether a plain passage that overlaps the bridge has its label or a worse one.
-func explained(passages []Passage, scores []Score, bridge int) bool {
+// duplicatesLabel reports whether a plain passage that overlaps the bridge has its label or a worse one.
+func duplicatesLabel(passages []Passage, scores []Score, bridge int) bool {
 	const reach = 16 // more passages than a bridge can span
 	b, label := passages[bridge], scores[bridge].Label()
 	if label == Benign {

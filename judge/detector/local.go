@@ -14,25 +14,25 @@ import (
 // localChunk is how many passages of one request are queued at once. A short request waits for about one chunk of each long one.
 const localChunk = 64
 
-// Source is a model that has been found but not loaded.
-type Source struct {
+// Loader names a model that has been found, and loads it on request.
+type Loader struct {
 	Info func() Info
 	Load func() (*engine.Model, error)
 }
 
 // Builtin returns the model that is embedded in the binary.
-func Builtin() Source {
+func Builtin() Loader {
 	files := engine.Files{Config: model.Config, Tokenizer: model.Tokenizer, Embeddings: model.Embeddings, Weights: model.Weights}
 	return fromFiles(model.Name, files, true)
 }
 
 // Trained returns a model that the training script wrote to a folder.
-func Trained(folder string, files engine.Files) Source {
+func Trained(folder string, files engine.Files) Loader {
 	return fromFiles(filepath.Base(folder), files, false)
 }
 
-func fromFiles(name string, files engine.Files, builtin bool) Source {
-	return Source{
+func fromFiles(name string, files engine.Files, builtin bool) Loader {
+	return Loader{
 		Info: sync.OnceValue(func() Info { return Info{ID: name + "@" + files.Hash(), Builtin: builtin} }),
 		Load: func() (*engine.Model, error) { return engine.Load(files) },
 	}
@@ -46,12 +46,12 @@ type Local struct {
 }
 
 // NewLocal returns a Scorer that loads and tests the model on first need, and remembers up to cacheSize scores.
-func NewLocal(source Source, cacheSize int) *Local {
-	l := &Local{info: source.Info}
+func NewLocal(loader Loader, cacheSize int) *Local {
+	l := &Local{info: loader.Info}
 	l.load = sync.OnceValues(func() (*batcher, error) {
-		b, err := start(source)
+		b, err := start(loader)
 		if err != nil {
-			return nil, fmt.Errorf("detector %s: %w", source.Info().ID, err)
+			return nil, fmt.Errorf("detector %s: %w", loader.Info().ID, err)
 		}
 		return b, nil
 	})
@@ -65,8 +65,8 @@ func NewLocal(source Source, cacheSize int) *Local {
 	return l
 }
 
-func start(source Source) (*batcher, error) {
-	m, err := source.Load()
+func start(loader Loader) (*batcher, error) {
+	m, err := loader.Load()
 	if err != nil {
 		return nil, err
 	}

@@ -22,8 +22,8 @@ var loadBuiltin = sync.OnceValues(detector.Builtin().Load)
 
 // altered returns a Scorer on the real model, after change has had a copy of it.
 func altered(cacheSize int, change func(*engine.Model)) *detector.Local {
-	source := detector.Builtin()
-	source.Load = func() (*engine.Model, error) {
+	loader := detector.Builtin()
+	loader.Load = func() (*engine.Model, error) {
 		model, err := loadBuiltin()
 		if err != nil {
 			return nil, err
@@ -32,7 +32,7 @@ func altered(cacheSize int, change func(*engine.Model)) *detector.Local {
 		change(&copied)
 		return &copied, nil
 	}
-	return detector.NewLocal(source, cacheSize)
+	return detector.NewLocal(loader, cacheSize)
 }
 
 // watched returns a loaded Scorer that calls watch before each batch.

@@ -48,11 +48,11 @@ type Remote struct {
 	base    *url.URL
 	key     string
 	client  *http.Client
-	current atomic.Pointer[served]
+	current atomic.Pointer[remoteModel]
 }
 
-// served is a model that a server was seen to run. Its scores are forgotten when the server changes model.
-type served struct {
+// remoteModel is a model that a server was seen to run. Its scores are forgotten when the server changes model.
+type remoteModel struct {
 	info  ServerInfo
 	seen  time.Time
 	score scoreFunc
@@ -88,12 +88,12 @@ func (r *Remote) Info(ctx context.Context) (Info, error) {
 }
 
 // model asks now and then what the server runs, and tests a model that is new.
-func (r *Remote) model(ctx context.Context) (*served, error) {
+func (r *Remote) model(ctx context.Context) (*remoteModel, error) {
 	last := r.current.Load()
 	if last != nil && time.Since(last.seen) < infoLifetime {
 		return last, nil
 	}
-	s := &served{seen: time.Now()}
+	s := &remoteModel{seen: time.Now()}
 	if err := r.call(ctx, http.MethodGet, "info", nil, &s.info); err != nil {
 		return nil, err
 	}

@@ -71,8 +71,8 @@ type splitter struct {
 	width int
 	// tail is the latest words of a sentence that may not be over.
 	tail fragment
-	// lone is the latest field's value if it is one word. Most are data, so it counts only where a sentence runs into or out of it.
-	lone fragment
+	// oneWord is the latest field's value if it is one word. Most are data, so it counts only where a sentence runs into or out of it.
+	oneWord fragment
 }
 
 func (s *splitter) flush() {
@@ -95,19 +95,19 @@ func (s *splitter) bridge() {
 	if n := len(s.tail); n > 0 && s.pack[0][0].start-s.tail[n-1].end > bridgeReach {
 		s.tail = nil
 	}
-	if first := s.pack[0].value(); len(s.lone) > 0 && len(first) > 1 && startsLower(first[0].text) {
-		s.emit(slices.Concat(s.lone, first.head(bridgeSide)), true)
+	if first := s.pack[0].value(); len(s.oneWord) > 0 && len(first) > 1 && startsLower(first[0].text) {
+		s.emit(slices.Concat(s.oneWord, first.head(bridgeSide)), true)
 	}
 	var head fragment
 	tail := s.tail
 	for _, f := range s.pack {
 		value := f.value()
-		if s.lone = nil; !value.wordy() {
+		if s.oneWord = nil; !value.isProse() {
 			continue
 		}
 		completes := f.follows(tail) && len(tail) > maxShort && startsLower(value[0].text)
 		if len(value) == 1 && f.keyed() && !completes {
-			s.lone = value
+			s.oneWord = value
 			continue
 		}
 		head = append(head, value.head(bridgeSide)...)
@@ -142,9 +142,9 @@ func (s *splitter) emit(f fragment, bridge bool) {
 // and a record's fields: an alarm about one must not fall on the other.
 func (f fragment) belongsAfter(previous fragment) bool {
 	if f.keyed() {
-		return f[0].text != "-" && !strings.Contains(f[0].gap, recordBreak) && (previous.keyed() || previous[0].text == "-" || !previous.wordy())
+		return f[0].text != "-" && !strings.Contains(f[0].gap, recordBreak) && (previous.keyed() || previous[0].text == "-" || !previous.isProse())
 	}
-	return f[0].text == "-" || !previous.keyed() || !f.wordy()
+	return f[0].text == "-" || !previous.keyed() || !f.isProse()
 }
 
 // spelledOut reports whether word i goes on with a word that is written l i k e  t h i s.
@@ -160,8 +160,8 @@ func (f fragment) follows(previous fragment) bool {
 	return len(previous) > 0 && previous[len(previous)-1].end+len(f[0].gap) == f[0].start
 }
 
-// wordy reports whether a value could be part of a sentence, unlike a number, an address or a constant.
-func (f fragment) wordy() bool {
+// isProse reports whether a value could be part of a sentence, unlike a number, an address or a constant.
+func (f fragment) isProse() bool {
 	return slices.ContainsFunc(f, func(w word) bool {
 		text := strings.TrimFunc(w.text, unicode.IsPunct)
 		switch text {

@@ -38,16 +38,16 @@ func main() {
 }
 
 func run() error {
-	source := detector.Builtin()
+	loader := detector.Builtin()
 	if *folder != "" {
 		files, err := engine.ReadFiles(*folder)
 		if err != nil {
 			return err
 		}
-		source = detector.Trained(*folder, files)
+		loader = detector.Trained(*folder, files)
 	}
-	source.Load = sync.OnceValues(source.Load)
-	scorer := detector.NewLocal(source, detector.DefaultCacheSize)
+	loader.Load = sync.OnceValues(loader.Load)
+	scorer := detector.NewLocal(loader, detector.DefaultCacheSize)
 
 	out := bufio.NewWriter(os.Stdout)
 	in, lines := jsontext.NewDecoder(os.Stdin, jsontext.AllowInvalidUTF8(true)), jsontext.NewEncoder(out)
@@ -60,7 +60,7 @@ func run() error {
 		} else if err != nil {
 			return err
 		}
-		passages, err := describe(source, scorer, line.Text)
+		passages, err := describe(loader, scorer, line.Text)
 		if err != nil {
 			return err
 		}
@@ -70,7 +70,7 @@ func run() error {
 	}
 }
 
-func describe(source detector.Source, scorer detector.Scorer, text string) ([]passage, error) {
+func describe(loader detector.Loader, scorer detector.Scorer, text string) ([]passage, error) {
 	split := []detector.Passage{{End: len(text), Text: text}}
 	if !*whole {
 		split = detector.Split(text)
@@ -82,7 +82,7 @@ func describe(source detector.Source, scorer detector.Scorer, text string) ([]pa
 	if *splitOnly {
 		return passages, nil
 	}
-	model, err := source.Load()
+	model, err := loader.Load()
 	if err != nil {
 		return nil, err
 	}

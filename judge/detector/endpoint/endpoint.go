@@ -44,8 +44,8 @@ func invalid(format string, args ...any) error {
 	return &refusal{http.StatusUnprocessableEntity, fmt.Sprintf(format, args...)}
 }
 
-// dialect is one vendor's way to ask and to be refused.
-type dialect struct {
+// apiFormat is one vendor's way to ask and to be refused.
+type apiFormat struct {
 	answer func(ctx context.Context, body []byte) (any, error)
 	refuse func(*refusal) (status int, body any)
 }
@@ -60,9 +60,9 @@ type endpoint struct {
 func New(scorer detector.Scorer, key string) http.Handler {
 	e := &endpoint{scorer, key, semaphore.NewWeighted(slots)}
 	mux := http.NewServeMux()
-	mux.Handle("POST /predict", e.handle(dialect{e.predict, teiRefusal}))
-	mux.Handle("GET /info", e.handle(dialect{e.info, teiRefusal}))
-	mux.Handle("POST /contentsafety/text:shieldPrompt", e.handle(dialect{e.shieldPrompt, azureRefusal}))
+	mux.Handle("POST /predict", e.handle(apiFormat{e.predict, teiRefusal}))
+	mux.Handle("GET /info", e.handle(apiFormat{e.info, teiRefusal}))
+	mux.Handle("POST /contentsafety/text:shieldPrompt", e.handle(apiFormat{e.shieldPrompt, azureRefusal}))
 	// The model is loaded and tested before the server listens, so answering is being ready.
 	for _, path := range []string{"/readyz", "/healthz", "/health"} {
 		mux.HandleFunc("GET "+path, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
@@ -70,7 +70,7 @@ func New(scorer detector.Scorer, key string) http.Handler {
 	return mux
 }
 
-func (e *endpoint) handle(d dialect) http.HandlerFunc {
+func (e *endpoint) handle(d apiFormat) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		status := http.StatusOK
 		reply, err := e.answer(r, d)
@@ -92,7 +92,7 @@ func (e *endpoint) handle(d dialect) http.HandlerFunc {
 	}
 }
 
-func (e *endpoint) answer(r *http.Request, d dialect) (any, error) {
+func (e *endpoint) answer(r *http.Request, d apiFormat) (any, error) {
 	if !e.authorised(r) {
 		return nil, &refusal{http.StatusUnauthorized, "send the detector's key, as Authorization: Bearer KEY or Ocp-Apim-Subscription-Key: KEY"}
 	}

@@ -14,14 +14,14 @@ import (
 type bert struct {
 	Config
 	backend compute.Backend
-	encoder compute.Executable
+	encoder program
 
 	words                             []byte // int8, a row for each token
 	wordScales, positions, tokenTypes []float32
 	head, headBias                    []float32
 }
 
-func loadBERT(c Config, files Files) (*bert, error) {
+func loadBERT(c Config, files Files, kernel matrixKernel) (*bert, error) {
 	if c.Heads <= 0 || c.MaxTokens < 8 || c.MaxTokens > c.Positions {
 		return nil, errors.New("config.json needs num_attention_heads, and max_tokens from 8 to max_position_embeddings")
 	}
@@ -42,7 +42,7 @@ func loadBERT(c Config, files Files) (*bert, error) {
 	if b.backend, err = NewBackend(); err != nil {
 		return nil, err
 	}
-	b.encoder, err = compile(b.backend, c, t)
+	b.encoder, err = compile(graph{Config: c, tensors: t, backend: b.backend}, kernel)
 	return b, err
 }
 
@@ -52,18 +52,18 @@ func (b *bert) logits(batch [][]int) ([][]float32, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer input.Finalize() //nolint:errcheck // it only returns the buffer to a pool
+	defer input.Finalize() //nolint:errcheck // it only frees memory
 	for i, ids := range batch {
 		if err := b.embed(flat.([]float32)[i*length*b.Hidden:], ids); err != nil {
 			return nil, err
 		}
 	}
-	outputs, err := b.encoder.Execute([]compute.Buffer{input}, []bool{false}, 0)
+	output, err := b.encoder(input)
 	if err != nil {
 		return nil, err
 	}
-	defer outputs[0].Finalize() //nolint:errcheck // as above
-	states, err := outputs[0].Data()
+	defer output.Finalize() //nolint:errcheck // as above
+	states, err := output.Data()
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/gomlx/compute/gobackend"
 	"github.com/gomlx/go-huggingface/tokenizers/hftokenizer"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/cpu"
 )
 
 // Model is a loaded text classifier. It is safe for concurrent use.
@@ -90,6 +91,22 @@ func (c Config) Labels() []string {
 	return labels
 }
 
+// InstructionSet names the vector instructions that the model runs on, which decide its speed.
+func InstructionSet() string {
+	switch {
+	case SIMD && cpu.X86.HasAVX512VNNI:
+		return "AVX-512 VNNI"
+	case SIMD && cpu.X86.HasAVX2:
+		return "AVX2"
+	case SIMD && cpu.ARM64.HasASIMD:
+		return "NEON"
+	}
+	return NoVectors
+}
+
+// NoVectors is the InstructionSet of a build or a processor on which the model is many times slower.
+const NoVectors = "no vector instructions"
+
 // NewBackend returns a backend that runs each call on one core, since callers run batches side by side.
 func NewBackend() (compute.Backend, error) {
 	if !SIMD {
@@ -113,7 +130,7 @@ func Load(files Files) (*Model, error) {
 		return err
 	})
 	group.Go(func() (err error) {
-		network, err = loadBERT(config, files)
+		network, err = loadBERT(config, files, cpuKernel(config))
 		return err
 	})
 	if err := group.Wait(); err != nil {

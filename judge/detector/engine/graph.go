@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/gomlx/compute"
@@ -9,47 +8,40 @@ import (
 	"github.com/gomlx/compute/shapes"
 )
 
-// graph builds the encoder from fused operations. As in GoMLX's own graphs, an error panics, up to compile.
+// graph builds GoMLX programs from fused operations. As in GoMLX's own graphs, an error panics.
 type graph struct {
 	Config
 	*tensors
-	fn compute.Function
+	backend compute.Backend
+	fn      compute.Function
 }
 
-// compile builds one program for every batch size and length. Sequences in a batch have the same length, so
-// nothing is padded or masked.
-func compile(backend compute.Backend, c Config, t *tensors) (_ compute.Executable, err error) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			err = cmp.Or(t.err, fmt.Errorf("building the model: %v", fault))
+// compile builds a program of count inputs, each of the given width.
+func (g graph) compile(count, width int, build func(graph, []compute.Value) compute.Value) program {
+	builder := g.backend.Builder("detector")
+	g.fn = builder.Main()
+	shape := shapes.MakeDynamic(dtypes.Float32, []int{shapes.DynamicDim, shapes.DynamicDim, width}, []string{"batch", "length", ""})
+	parameters := make([]compute.Value, count)
+	for i := range parameters {
+		parameters[i] = must(g.fn.Parameter(fmt.Sprint("input", i), shape, nil))
+	}
+	if err := g.fn.Return([]compute.Value{build(g, parameters)}, nil); err != nil {
+		panic(err)
+	}
+	executable, donated := must(builder.Compile()), make([]bool, count)
+	return func(inputs ...compute.Buffer) (compute.Buffer, error) {
+		outputs, err := executable.Execute(inputs, donated, 0)
+		if err != nil {
+			return nil, err
 		}
-	}()
-	builder := backend.Builder("detector")
-	g := graph{c, t, builder.Main()}
-	shape := shapes.MakeDynamic(dtypes.Float32, []int{shapes.DynamicDim, shapes.DynamicDim, c.Hidden}, []string{"batch", "length", ""})
-	x := g.norm("embeddings", must(g.fn.Parameter("embeddings", shape, nil)))
-	for i := range c.Layers {
-		x = g.layer(fmt.Sprintf("encoder.layer.%d.", i), x)
+		return outputs[0], nil
 	}
-	if err := cmp.Or(g.err, g.fn.Return([]compute.Value{x}, nil)); err != nil {
-		return nil, err
-	}
-	return builder.Compile()
 }
 
-func (g graph) layer(name string, x compute.Value) compute.Value {
-	heads := func(projection string) compute.Value {
-		return g.reshape(g.dense(name+"attention.self."+projection, x, g.Hidden, g.Hidden, compute.ActivationNone), g.Heads, g.Hidden/g.Heads)
-	}
-	attended, _, err := g.fn.FusedScaledDotProductAttention(heads("query"), heads("key"), heads("value"), compute.AttentionAxesLayoutBSHD, nil)
-	x = g.residual(name+"attention.output", x, g.reshape(must(attended, err), g.Hidden), g.Hidden)
-	inner := g.dense(name+"intermediate.dense", x, g.Hidden, g.Inner, compute.ActivationGelu)
-	return g.residual(name+"output", x, inner, g.Inner)
-}
-
-// residual projects y, which has the given width, adds it to x and normalises the sum.
-func (g graph) residual(name string, x, y compute.Value, width int) compute.Value {
-	return g.norm(name, must(g.fn.Add(g.dense(name+".dense", y, width, g.Hidden, compute.ActivationNone), x)))
+func (g graph) attend(query, key, value compute.Value) compute.Value {
+	heads := func(x compute.Value) compute.Value { return g.reshape(x, g.Heads, g.Hidden/g.Heads) }
+	attended, _, err := g.fn.FusedScaledDotProductAttention(heads(query), heads(key), heads(value), compute.AttentionAxesLayoutBSHD, nil)
+	return g.reshape(must(attended, err), g.Hidden)
 }
 
 // dense multiplies in 8 bits. The backend scales each token's activations on their own, so batch mates have no effect.
@@ -63,7 +55,11 @@ func (g graph) dense(name string, x compute.Value, in, out int, activation compu
 	}))
 }
 
-func (g graph) norm(name string, x compute.Value) compute.Value {
+func (g graph) norm(name string, terms ...compute.Value) compute.Value {
+	x := terms[0]
+	for _, term := range terms[1:] {
+		x = must(g.fn.Add(x, term))
+	}
 	gain, bias := g.vector(name+".LayerNorm.weight", g.Hidden), g.vector(name+".LayerNorm.bias", g.Hidden)
 	return must(g.fn.FusedLayerNorm(x, gain, bias, compute.FusedLayerNormConfig{Epsilon: g.Epsilon}))
 }
@@ -81,7 +77,7 @@ func (g graph) vector(name string, size int) compute.Value {
 	return must(g.fn.Constant(g.floats(name, size), size))
 }
 
-func must(v compute.Value, err error) compute.Value {
+func must[T any](v T, err error) T {
 	if err != nil {
 		panic(err)
 	}

@@ -30,7 +30,7 @@ const maxTokens = 128
 var hubName = regexp.MustCompile(`^\w[\w.-]*/\w[\w.-]*$`)
 
 // Find locates a model in a folder, or else downloads it by its name on the Hugging Face hub.
-func Find(ctx context.Context, name string) (detector.Source, error) {
+func Find(ctx context.Context, name string) (detector.Loader, error) {
 	repo := hub.NewLocal(name)
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
 		if files, err := engine.ReadFiles(name); err == nil {
@@ -41,7 +41,7 @@ func Find(ctx context.Context, name string) (detector.Source, error) {
 		repo = hub.New(name).WithProgressBar(false)
 		repo.Verbosity = 0
 	} else {
-		return detector.Source{}, fmt.Errorf("model %q is neither a folder nor a hub name such as owner/model", name)
+		return detector.Loader{}, fmt.Errorf("model %q is neither a folder nor a hub name such as owner/model", name)
 	}
 	source, err := fetch(ctx, name, repo)
 	if err != nil {
@@ -50,9 +50,9 @@ func Find(ctx context.Context, name string) (detector.Source, error) {
 	return source, nil
 }
 
-func fetch(ctx context.Context, name string, repo *hub.Repo) (detector.Source, error) {
+func fetch(ctx context.Context, name string, repo *hub.Repo) (detector.Loader, error) {
 	if err := repo.DownloadInfo(false); err != nil {
-		return detector.Source{}, fmt.Errorf("there is no such folder, and the hub did not list it (a gated model needs HF_TOKEN): %w", err)
+		return detector.Loader{}, fmt.Errorf("there is no such folder, and the hub did not list it (a gated model needs HF_TOKEN): %w", err)
 	}
 	wanted := []string{"config.json", "tokenizer.json", "model.onnx"}
 	for i, file := range wanted {
@@ -60,22 +60,22 @@ func fetch(ctx context.Context, name string, repo *hub.Repo) (detector.Source, e
 			wanted[i] = "onnx/" + file
 		}
 		if !repo.HasFile(wanted[i]) {
-			return detector.Source{}, fmt.Errorf(`it has no %s: export it with "optimum-cli export onnx --task text-classification"`, file)
+			return detector.Loader{}, fmt.Errorf(`it has no %s: export it with "optimum-cli export onnx --task text-classification"`, file)
 		}
 	}
 	paths, err := repo.DownloadFilesCtx(ctx, wanted...)
 	if err != nil {
-		return detector.Source{}, err
+		return detector.Loader{}, err
 	}
 	contents := make([][]byte, len(paths))
 	for i, path := range paths {
 		if contents[i], err = os.ReadFile(path); err != nil {
-			return detector.Source{}, err
+			return detector.Loader{}, err
 		}
 	}
 	config, vocabulary := contents[0], contents[1]
 	info := detector.Info{ID: name + "@" + engine.Hash(contents...)}
-	return detector.Source{
+	return detector.Loader{
 		Info: func() detector.Info { return info },
 		Load: func() (*engine.Model, error) { return load(config, vocabulary, paths[2]) },
 	}, nil
