@@ -52,7 +52,7 @@ func perCase(ctx context.Context, peers process, cases []*eval.Run) error {
 }
 
 // cascadeTime judges each labelled call of a case under a drafted policy, starting with an empty cache.
-func cascadeTime(ctx context.Context, source detector.Source, c *eval.Run) (total time.Duration, err error) {
+func cascadeTime(ctx context.Context, source detector.Loader, c *eval.Run) (total time.Duration, err error) {
 	policy, err := drafts.Policy(*corpus, c.Toolset)
 	if err != nil {
 		return 0, err

@@ -156,8 +156,10 @@ func checkDetector(ctx context.Context) (string, error) {
 		return info.ID + ", at GAVEL_DETECTOR_URL", nil
 	case !engine.SIMD:
 		return "", cautionf(`%s is many times slower in this build; "make build" sets GOEXPERIMENT=simd`, info.ID)
+	case engine.InstructionSet() == engine.NoVectors:
+		return "", cautionf("%s is many times slower on this processor, which has neither AVX2 nor NEON", info.ID)
 	}
-	return info.ID + ", in process, built with SIMD", nil
+	return info.ID + ", in process, on " + engine.InstructionSet(), nil
 }
 
 func (c *doctorCmd) checkJudge(ctx context.Context) (string, error) {
