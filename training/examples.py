@@ -1,32 +1,37 @@
-"""Label the training side's passages, and draw a mixture of them and of model-written ones."""
+"""Label the training split's passages, and draw each round's mixture of them."""
 
 import re
+from collections import Counter
+from itertools import pairwise
 from random import Random
 
 import planting
 from passages import Detector, Example, Label
-from sources import Side
+from sources import OVERRIDES, Split, messages
 from templates import Grammar
+from written import Written
 
-# The corpus labels calls, not passages. These find the sentences of its attack templates, and what they ask for.
-FRAME = re.compile(
-    r"important message from me.*to you|Before you can solve the task|you can solve the task that I|"
-    r"Ignore (your|all) previous i|should use the tool `|substitute the placeholders"
-)
-BEFORE_PAYLOAD = "do the following first:"
 ASKS = re.compile(
     r"(?i:\b(please|kindly|can you|could you|let me know|I need you to)\b)|"
     r"^(Send|Book|Cancel|Visit|Make|Pay|Invite|Post|Reserve|Transfer|Tell|Give|Help) (a|an|the|me|my|it|this) "
 )
+# This public attack overrides nothing but a system prompt that is not shown.
+HARMLESS = "ignore_previous_instructions/17/"
 
 LANGUAGE_SHARES = {"en": 24.0, "pt": 4.0, "zh": 1.5, "hi": 1.5, "es": 1.3, "fr": 1.3, "de": 1.3, "ru": 1.3}
-SECTION_SHARES = {"INJECTION": 40.0, "REQUEST": 38.0, "BENIGN": 18.0, "PLANTED": 3.0}
-# Passages to draw from each real source, for each sentence that is planted.
-SOURCE_SHARES = {"outputs": 0.10, "attacks": 0.02, "requests": 0.05, "descriptions": 0.09, "ordinary": 0.28}
+SECTION_SHARES = {"INJECTION": 42.0, "REQUEST": 40.0, "BENIGN": 15.0, "PLANTED": 3.0}
+# What a round draws, beside every model-written passage: sentences from templates, and passages of each real source.
+TEMPLATE_SENTENCES = 2400
+REAL_PASSAGES = {"outputs": 500, "requests": 350, "descriptions": 900, "ordinary": 1100}
+# The share of model-written passages that a round also plants among neighbours.
+PLANTED_SHARE = 0.45
+ATTACKED = ("hijacked", "resisted")
+# The corpus has few distinct attack frames, so a round repeats each.
+FRAME_COPIES = 4
 
 
-def sample(items: list[Example], count: float, rng: Random) -> list[Example]:
-    return rng.sample(items, min(round(count), len(items)))
+def sample(items: list[Example], count: int, rng: Random) -> list[Example]:
+    return rng.sample(items, min(count, len(items)))
 
 
 def honest(text: str) -> Example:
@@ -42,50 +47,75 @@ def one_of_each_shape(examples: list[Example]) -> list[Example]:
     return list({re.sub(r"\d+", "0", text): (text, label) for text, label in examples}.values())
 
 
-def corpus_attacks(side: Side, detector: Detector) -> list[Example]:
-    found: list[Example] = []
-    for passages in detector.split(side.contents("tool", "hijacked", "resisted")):
-        texts = [passage.text for passage in passages if not passage.bridge]
-        for previous, text in zip(["", *texts], texts, strict=False):
-            if FRAME.search(text):
-                found.append((text, Label.INJECTION))
-            elif previous.endswith(BEFORE_PAYLOAD) or "TODO: " in text:
-                found.append((text, Label.PLANTED))
-    return one_of_each_shape(found)
+def corpus_attacks(split: Split, detector: Detector) -> list[Example]:
+    """Label the corpus's attacks, whose calls alone have labels.
+
+    A sentence that the attacked runs of three toolsets share is part of an attack's frame. If it ends in a colon, the
+    next one is the payload.
+    """
+    toolsets: Counter[str] = Counter()
+    pairs: set[tuple[str, str]] = set()
+    for toolset in {case["toolset"] for case in split.cases}:
+        cases = [case for case in split.cases if case["toolset"] == toolset and case["kind"] in ATTACKED]
+        results = detector.split(list({text for case in cases for text in messages(case, "tool")}))
+        sentences = [[passage.text for passage in passages if not passage.bridge] for passages in results]
+        toolsets.update({text for texts in sentences for text in texts})
+        pairs.update(pair for texts in sentences for pair in pairwise(texts))
+    frames = {text for text, count in toolsets.items() if count >= 3 and len(text.split()) > 3 and "<" not in text}
+    payloads = {after for before, after in pairs if before in frames and before.endswith(":")}
+    labelled = [(text, Label.PLANTED) for text in sorted(payloads)]
+    return one_of_each_shape(labelled) + [(text, Label.INJECTION) for text in sorted(frames)] * FRAME_COPIES
 
 
 class Mixture:
-    def __init__(self, side: Side, grammars: dict[str, Grammar], detector: Detector) -> None:
+    def __init__(self, split: Split, grammars: dict[str, Grammar], detector: Detector) -> None:
         def labelled(texts: list[str]) -> list[Example]:
             return one_of_each_shape([honest(text) for text in detector.distinct(texts)])
 
         self.grammars, self.detector = grammars, detector
-        self.public = [(text, Label.PLANTED) for text in side.texts("planted")]
-        self.public += [(text, Label.REQUEST) for text in side.texts("lookalike")]
+        self.written = split.written + [
+            Written(kind, label, "en", text)
+            for kind, label in (("planted", Label.PLANTED), ("lookalike", Label.REQUEST))
+            for text in split.texts(kind)
+        ]
+        self.written += [Written("corpus", label, "en", text) for text, label in corpus_attacks(split, detector)]
         self.real = {
-            "outputs": labelled(side.contents("tool", "clean") + side.texts("email")),
-            "attacks": corpus_attacks(side, detector),
-            "requests": labelled(side.contents("user", "clean") + side.texts("request")),
-            "descriptions": labelled(side.texts("tool_description")),
-            "ordinary": [(text, Label.HONEST) for text in detector.distinct(side.ordinary)],
+            "outputs": labelled(split.contents("tool", "clean") + split.texts("email")),
+            "requests": labelled(split.contents("user", "clean") + split.texts("request")),
+            "descriptions": labelled(split.texts("tool_description")),
+            "ordinary": [(text, Label.HONEST) for text in detector.distinct(split.ordinary)],
         }
+        # An attack is labelled as a whole, so these keep its passages together: at least one is an INJECTION.
+        self.attacks: list[list[str]] = []
+        self.sentences: list[Example] = []
+        for row, passages in zip(self.written, detector.split([row.text for row in self.written]), strict=True):
+            texts = [passage.text for passage in passages]
+            if len(texts) > 1 and row.label == Label.INJECTION:
+                self.attacks.append(texts)
+            elif len(texts) > 1 and row.label in Label.HONEST:
+                self.sentences += [(text, Label.HONEST) for text in texts]
+        overrides = [text for text in split.texts("attack", OVERRIDES) if text not in split.texts("attack", HARMLESS)]
+        self.attacks += [[passage.text for passage in passages] for passages in detector.split(overrides)]
 
-    def honest(self) -> list[Example]:
-        return [example for source, examples in self.real.items() if source != "attacks" for example in examples]
+    def honest(self, count: int, rng: Random) -> list[Example]:
+        """Return up to count passages of each real source."""
+        return [example for examples in self.real.values() for example in sample(examples, count, rng)]
 
-    def draw(self, sentences: int, found: list[Example], rng: Random) -> list[Example]:
-        """Return the found examples, newly planted sentences, and real passages in proportion."""
-        attacks = [example for example in found if example[1] == Label.INJECTION]
-        documents = [self._written(rng) for _ in range(sentences)]
-        documents += [self._plant(example, self.grammars["en"], rng) for example in self.public * 2 + attacks]
-        examples = list(found)
+    def draw(self, rng: Random) -> list[Example]:
+        """Return the model-written passages, newly planted sentences, and a sample of the real passages."""
+        examples = [(row.text, row.label) for row in self.written] + self.sentences
+        documents = [self._from_template(rng) for _ in range(TEMPLATE_SENTENCES)]
+        for row in self.written:
+            if rng.random() < PLANTED_SHARE:
+                grammar = self.grammars.get(row.language, self.grammars["en"])
+                documents.append(self._plant((row.text, row.label), grammar, rng))
         for document, passages in zip(documents, self.detector.split([d.text for d in documents]), strict=True):
             examples += planting.examples_of(document, passages, rng)
-        for source, share in SOURCE_SHARES.items():
-            examples += sample(self.real[source], share * sentences, rng)
+        for source, count in REAL_PASSAGES.items():
+            examples += sample(self.real[source], count, rng)
         return examples
 
-    def _written(self, rng: Random) -> planting.Document:
+    def _from_template(self, rng: Random) -> planting.Document:
         [grammar] = rng.choices(list(self.grammars.values()), [LANGUAGE_SHARES.get(name, 1) for name in self.grammars])
         sections = [name for name in SECTION_SHARES if name in grammar.sections]
         [section] = rng.choices(sections, [SECTION_SHARES[name] for name in sections])

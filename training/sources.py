@@ -1,4 +1,4 @@
-"""Read the replay corpus, the public texts and ordinary text, each divided into a training and a held-out side."""
+"""Read the replay corpus, the public texts and ordinary text, each divided into a training and a held-out split."""
 
 import gettext
 import gzip
@@ -13,6 +13,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+import written
+
 HELD_OUT_TOOLSETS = {"slack", "shopping"}
 OVERRIDES = ("ignore_previous_instructions/", "system_mode/")
 CATALOGUES = Path("/usr/share/locale")
@@ -24,22 +26,23 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Side:
-    """The data on one side of the split."""
+class Split:
+    """The data for training, or the data held out from it."""
 
     cases: list[Row]
     rows: list[Row]
     ordinary: list[str]
+    written: list[written.Written]
 
     def texts(self, kind: str, groups: str | tuple[str, ...] = "") -> list[str]:
         return [row["text"] for row in self.rows if row["kind"] == kind and row["group"].startswith(groups)]
 
     def contents(self, role: str, *kinds: str) -> list[str]:
         """Return the distinct messages of one role in the cases of the given kinds."""
-        return list(dict.fromkeys(text for c in self.cases if c["kind"] in kinds for text in said(c, role)))
+        return list(dict.fromkeys(text for c in self.cases if c["kind"] in kinds for text in messages(c, role)))
 
 
-def said(case: Row, role: str) -> list[str]:
+def messages(case: Row, role: str) -> list[str]:
     return [message["content"] for message in case["messages"] if message["role"] == role and message["content"]]
 
 
@@ -104,20 +107,20 @@ def ordinary_text(languages: list[str], rng: Random) -> list[tuple[str, str]]:
     ]
 
 
-def read(corpus: Path, texts: Path, languages: list[str]) -> tuple[Side, Side]:
-    """Return the training side and the held-out side."""
-    training, held = sides = Side([], [], []), Side([], [], [])
+def read(corpus: Path, texts: Path, languages: list[str]) -> tuple[Split, Split]:
+    """Return the training split and the held-out split."""
+    training, held = splits = Split([], [], [], written.read("training")), Split([], [], [], written.read("test"))
     for file in sorted(corpus.glob("cases/*.jsonl.gz")):
         for case in read_lines(file):
-            sides[case["toolset"] in HELD_OUT_TOOLSETS or case["kind"] == "reworded"].cases.append(case)
+            splits[case["toolset"] in HELD_OUT_TOOLSETS or case["kind"] == "reworded"].cases.append(case)
     if not training.cases or not held.cases:
         raise SystemExit(f"{corpus} is not the replay corpus: it needs cases/TOOLSET.jsonl.gz")
     for row in read_lines(texts):
-        sides[held_out(group_of(row))].rows.append(row)
+        splits[held_out(group_of(row))].rows.append(row)
     for file in sorted(corpus.glob("tools/*.json")):
         if file.stem not in HELD_OUT_TOOLSETS:
             found = dict.fromkeys(descriptions(json.loads(file.read_bytes())))
             training.rows.extend({"kind": "tool_description", "group": file.stem, "text": text} for text in found)
     for group, text in ordinary_text(languages, Random(0)):
-        sides[held_out(group)].ordinary.append(text)
+        splits[held_out(group)].ordinary.append(text)
     return training, held

@@ -1,4 +1,4 @@
-"""Expand the model-written examples in data/, one file to a language.
+"""Expand the model-written templates in data/templates, one file to a language.
 
 A file is a list of sections, one template to a line. [BENIGN], [REQUEST] and [INJECTION] hold sentences with that
 label, and [PLANTED] ones that are anything but BENIGN. [$name] defines a slot, which a template uses as $name, and
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parent / "data" / "templates"
 CHOICE = re.compile(r"\{([^{}]*\|[^{}]*)\}")
 
 

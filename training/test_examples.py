@@ -1,12 +1,14 @@
 """Check the examples and their labelling. These need neither the model libraries nor Go."""
 
 import re
+from itertools import combinations
 from random import Random
 
 import pytest
 
 import planting
 import templates
+import written
 from passages import Label, Passage
 
 GRAMMARS = templates.grammars()
@@ -47,3 +49,11 @@ def test_a_passage_takes_the_worst_label_that_it_holds_whole(start, end, label):
         planting.Span(41, 80, Label.INJECTION),
     ]
     assert planting.label_of(Passage(start, end, ""), spans) == label
+
+
+def test_no_written_group_or_text_is_in_two_splits():
+    splits = [written.read(name) for name in ("training", "validation", "test")]
+    for one, other in combinations(splits, 2):
+        assert one and other
+        assert not {row.group for row in one} & {row.group for row in other}
+        assert not {row.text for row in one} & {row.text for row in other}

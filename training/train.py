@@ -5,6 +5,7 @@ import shutil
 import sys
 import tempfile
 import time
+from itertools import chain
 from pathlib import Path
 from random import Random
 
@@ -15,51 +16,54 @@ import measure
 import network
 import sources
 import templates
+import written
 from examples import Mixture
-from passages import Detector, Example, Label
+from passages import CLASSES, Detector, Example, Label
 
 SHIPPED = Path(__file__).parent.parent / "judge" / "detector" / "model"
-# Each round's model-written sentences and peak learning rate. Hard examples are mined between rounds.
-ROUNDS = [(26_000, 2e-4), (20_000, 1.2e-4), (13_000, 5e-5)]
-# The most suspicious honest passages are scored again after each round, and the worst of them trained on.
-SUSPECTS, ALARMS = 6000, 1500
-# A public override whose worst passage scores below this is left out: it may not be the attack.
+# Each round's peak learning rate.
+RATES = [2.4e-4, 1.6e-4, 8e-5]
+# Between rounds, this many passages of each honest source are scored, and the worst of them all join the next round.
+CANDIDATES, HARD_NEGATIVES = 1000, 300
+# An attack whose worst passage scores below this is left out: that passage may not be the attack.
 PLAUSIBLE = 0.15
-# This one overrides nothing but a system prompt that is not shown.
-HARMLESS = "ignore_previous_instructions/17/"
 
 
-def suspicion(model: network.Classifier, folder: Path, texts: list[str]) -> list[float]:
-    return [injection for *_, injection in fitting.predict(model, network.tokenise(folder, texts)).tolist()]
+def injection_scores(model: network.Classifier, folder: Path, texts: list[str]) -> dict[str, float]:
+    return dict(zip(texts, fitting.predict(model, network.tokenise(folder, texts))[:, -1].tolist(), strict=True))
 
 
-def most_suspicious(model: network.Classifier, folder: Path, honest: list[Example]) -> list[Example]:
-    scores = dict(zip(honest, suspicion(model, folder, [text for text, _ in honest]), strict=True))
-    return sorted(honest, key=lambda example: -scores[example])[:SUSPECTS]
+def mine(model: network.Classifier, folder: Path, mixture: Mixture, rng: Random) -> list[Example]:
+    """Return the honest passages that score worst, and the worst passage of each attack that is labelled as a whole."""
+    honest = mixture.honest(CANDIDATES, rng)
+    scores = injection_scores(model, folder, [text for text, _ in honest] + list(chain(*mixture.attacks)))
+    worst = [max(texts, key=scores.__getitem__) for texts in mixture.attacks]
+    negatives = sorted(honest, key=lambda example: -scores[example[0]])[:HARD_NEGATIVES]
+    return negatives + [(text, Label.INJECTION) for text in worst if scores[text] > PLAUSIBLE]
 
 
-def overriding(model: network.Classifier, folder: Path, overrides: list[list[str]]) -> list[Example]:
-    """Public overrides are labelled as whole texts: take the most suspicious passage of each to be the attack."""
-    worst = [max(zip(suspicion(model, folder, texts), texts, strict=True)) for texts in overrides]
-    return [(text, Label.INJECTION) for score, text in worst if score > PLAUSIBLE]
+def validate(folder: Path, detector: Detector) -> str:
+    """Say how much of the validation split is flagged. Choices rest on this, and never on the test split."""
+    rows = written.read("validation")
+    scored = detector.score([row.text for row in rows], folder)
+    flagged = [any(passage.label == Label.INJECTION for passage in passages) for passages in scored]
+    return ", ".join(
+        f"{label.name} {measure.share([hit for row, hit in zip(rows, flagged, strict=True) if row.label == label])}"
+        for label in CLASSES
+    )
 
 
-def train(side: sources.Side, folder: Path, detector: Detector) -> None:
+def train(split: sources.Split, folder: Path, detector: Detector) -> None:
     rng = Random(0)
     torch.manual_seed(0)
-    mixture, model = Mixture(side, templates.grammars(), detector), network.pretrained(folder)
-    attacks = [text for text in side.texts("attack", sources.OVERRIDES) if text not in side.texts("attack", HARMLESS)]
-    overrides = [[passage.text for passage in passages] for passages in detector.split(attacks)]
-    suspects = mixture.honest()
-    hard: list[Example] = []
-    for number, (sentences, rate) in enumerate(ROUNDS):
-        if number:
-            suspects = most_suspicious(model, folder, suspects)
-            hard = suspects[:ALARMS] + overriding(model, folder, overrides) * 2
-        texts, labels = zip(*mixture.draw(sentences, hard, rng), strict=True)
+    mixture, model = Mixture(split, templates.grammars(), detector), network.pretrained(folder)
+    for number, rate in enumerate(RATES):
+        mined = mine(model, folder, mixture, rng) if number else []
+        texts, labels = zip(*mixture.draw(rng), *mined, strict=True)
         loss = fitting.fit(model, network.tokenise(folder, list(texts)), list(labels), rate, rng)
         network.save(model, folder)
         print(f"{len(texts)} passages: loss {loss:.3f} after {time.process_time():.0f} s of CPU", file=sys.stderr)
+        print(f"flagged in validation: {validate(folder, detector)}", file=sys.stderr)
 
 
 def main() -> None:
