@@ -61,6 +61,8 @@ func (c *Cascade) Continue(ctx context.Context, in prefilter.Input, screened pre
 		screened.Action, screened.Reasons = prompts.Judge, []verdicts.Reason{raised.Reason()}
 	}
 
+	screened.Tracer = nil // Its index is several times the size of the text.
+	notifyConsulting(ctx)
 	ruling := c.consult(ctx, session.Question{Input: in, Result: screened, Directed: directed})
 	screened.Evidence, screened.Note = ruling.Evidence, ruling.Note
 	switch {

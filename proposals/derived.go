@@ -33,3 +33,6 @@ func Derive[T any](s *Segment, compute func(*Segment) T) T {
 	}
 	return once.(func() T)()
 }
+
+// Clear frees the results. They are worked out again if they are needed.
+func (d *Derived) Clear() { d.values.Clear() }

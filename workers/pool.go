@@ -19,7 +19,8 @@ import (
 const (
 	// lease is how long a claim outlives its worker. Shorter, and a busy worker's proposals are judged twice;
 	// longer, and a killed worker's callers wait.
-	lease = 5 * time.Second
+	lease   = 5 * time.Second
+	renewal = lease / 5
 	// grace is how long a stopping pool lets its proposals finish before it hands them back.
 	grace = 5 * time.Second
 )
@@ -33,14 +34,15 @@ type pool struct {
 	// working ends when the grace is over.
 	working context.Context
 	slots   *semaphore.Weighted
-	claims  sync.Map // the set of *ledger.Pending in hand
+	claims  sync.Map // each *ledger.Pending in hand, with the time.Time of its claim
+	demands chan chan<- claim
 }
 
 // Work handles up to concurrency proposals at a time until ctx ends, and then stops gracefully.
 func (q *Queue) Work(ctx context.Context, concurrency int, handle Handler) error {
 	working, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
-	p := &pool{Queue: q, handle: handle, working: working, slots: semaphore.NewWeighted(int64(concurrency))}
+	p := &pool{Queue: q, handle: handle, working: working, slots: semaphore.NewWeighted(int64(concurrency)), demands: make(chan chan<- claim, concurrency)}
 
 	hooked, blocking := q.server.connect(), q.server.connect()
 	defer hooked.Close()
@@ -60,14 +62,15 @@ func (q *Queue) Work(ctx context.Context, concurrency int, handle Handler) error
 	if err := server.Start(asynq.HandlerFunc(p.redeemTicket)); err != nil {
 		return err
 	}
-	var renewing sync.WaitGroup
-	renewing.Go(func() { periodic.Run(working, lease/5, "renew claims", p.renew) })
+	var loops sync.WaitGroup
+	loops.Go(func() { periodic.Run(working, renewal, "renew claims", p.renew) })
+	loops.Go(p.claimOnDemand)
 
 	context.AfterFunc(ctx, func() { time.AfterFunc(grace, abandon) })
 	p.bridge(ctx, wake.failing.Load)
 	server.Shutdown()
 	abandon()
-	renewing.Wait()
+	loops.Wait()
 	return nil
 }
 
@@ -83,11 +86,7 @@ func (p *pool) redeemTicket(context.Context, *asynq.Task) error {
 
 // takeNext reports whether a proposal was waiting and now has its verdict.
 func (p *pool) takeNext() bool {
-	var claimed *ledger.Pending
-	err := p.ledger.Write(p.working, func(tx *ledger.Tx) (err error) {
-		claimed, err = tx.ClaimNext(lease)
-		return err
-	})
+	claimed, err := p.claim()
 	if err == nil {
 		err = p.hold(claimed)
 	}
@@ -98,7 +97,7 @@ func (p *pool) takeNext() bool {
 }
 
 func (p *pool) hold(claimed *ledger.Pending) (err error) {
-	p.claims.Store(claimed, nil)
+	p.claims.Store(claimed, time.Now())
 	defer p.claims.Delete(claimed)
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -110,22 +109,4 @@ func (p *pool) hold(claimed *ledger.Pending) (err error) {
 		return err
 	}
 	return p.ledger.Write(context.WithoutCancel(p.working), func(tx *ledger.Tx) error { return tx.ReleaseClaim(claimed) })
-}
-
-func (p *pool) renew(ctx context.Context) error {
-	var held []*ledger.Pending
-	for key := range p.claims.Range {
-		held = append(held, key.(*ledger.Pending))
-	}
-	if len(held) == 0 {
-		return nil
-	}
-	return p.ledger.Write(ctx, func(tx *ledger.Tx) error {
-		for _, claimed := range held {
-			if err := tx.RenewClaim(claimed, lease); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }

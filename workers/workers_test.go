@@ -58,7 +58,7 @@ func finish(t *testing.T, q *Queue) <-chan *ledger.Pending {
 	finished := make(chan *ledger.Pending, 100)
 	work(t, q, func(ctx context.Context, p *ledger.Pending) error {
 		defer func() { finished <- p }()
-		return q.ledger.Write(ctx, func(tx *ledger.Tx) error { _, err := tx.TakePending(p.Draft.ID); return err })
+		return q.ledger.Write(ctx, func(tx *ledger.Tx) error { return tx.TakePending(p.Draft.ID) })
 	})
 	return finished
 }
@@ -135,7 +135,7 @@ func TestDeadWorkersClaimIsRecovered(t *testing.T) {
 	t.Parallel()
 	q := open(t, "")
 	admit(t, q, "abandoned")
-	must(t, q.ledger.Write(t.Context(), func(tx *ledger.Tx) error { _, err := tx.ClaimNext(time.Millisecond); return err }))
+	must(t, q.ledger.Write(t.Context(), func(tx *ledger.Tx) error { _, err := tx.ClaimNext(1, time.Millisecond); return err }))
 	start(t, q.Recover)
 	if p := next(t, finish(t, q)); p.Attempts != 2 {
 		t.Errorf("got attempt %d, want 2", p.Attempts)

@@ -97,7 +97,7 @@ func (f *filler) add(tx *ledger.Tx, i int) error {
 	err := tx.AddVerdict(r)
 	switch {
 	case stays:
-		err = errors.Join(err, tx.PutSnapshot(r.Tenant, r.ID, f.held, time.Time{}))
+		err = errors.Join(err, tx.PutSnapshot(r.Tenant, r.ID, f.held, ledger.TextRef{}, time.Time{}))
 	case r.Decision == verdicts.Escalate:
 		outcomes := []verdicts.Outcome{verdicts.Approve, verdicts.Approve, verdicts.Deny, verdicts.Modify, verdicts.Expired}
 		r.Resolution, r.Reviewer = &verdicts.Resolution{Decision: outcomes[f.IntN(len(outcomes))], Digest: r.Digest}, f.analyst.ID

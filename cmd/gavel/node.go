@@ -6,36 +6,17 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
-	"time"
+	"runtime/debug"
 
 	"golang.org/x/sync/errgroup"
 
 	"gavel/internal/app"
-	"gavel/internal/gate"
 	"gavel/internal/telemetry"
 	"gavel/judge/llm"
 	"gavel/prompts"
 	"gavel/verdicts/ledger"
 	"gavel/workers"
 )
-
-// limitFlags are needed by servers and workers alike, since both commit verdicts.
-type limitFlags struct {
-	ApprovalTTL        time.Duration `help:"How long an approval by rule or by the judge can be redeemed." env:"GAVEL_APPROVAL_TTL" default:"10m"`
-	AnalystApprovalTTL time.Duration `help:"How long an analyst's approval can be redeemed." env:"GAVEL_ANALYST_APPROVAL_TTL" default:"24h"`
-	ReviewTTL          time.Duration `help:"How long an escalation waits for an analyst." env:"GAVEL_REVIEW_TTL" default:"24h"`
-	TaskIdle           time.Duration `help:"How long an unused task lasts." env:"GAVEL_TASK_IDLE" default:"12h"`
-	MaxWaiting         int           `help:"The proposals that each tenant may have waiting for a worker." env:"GAVEL_MAX_WAITING" default:"10000"`
-	MaxBlocks          int           `help:"The blocked calls after which a task's open calls go to an analyst." env:"GAVEL_MAX_BLOCKS" default:"5"`
-}
-
-// Validate is called by kong.
-func (f limitFlags) Validate() error {
-	if min(f.ApprovalTTL, f.AnalystApprovalTTL, f.ReviewTTL, f.TaskIdle) <= 0 || min(f.MaxWaiting, f.MaxBlocks) <= 0 {
-		return errors.New("--approval-ttl, --analyst-approval-ttl, --review-ttl, --task-idle, --max-waiting and --max-blocks must be above zero")
-	}
-	return nil
-}
 
 // node is one process's part of Gavel: its services on a ledger and a queue.
 type node struct {
@@ -57,10 +38,10 @@ func newNode(ctx context.Context, l *ledger.Ledger, redisURL string, served *pro
 		return nil, err
 	}
 	cascade.Qualifications = l
-	limits := gate.Limits{
-		ApprovalTTL: f.ApprovalTTL, AnalystApprovalTTL: f.AnalystApprovalTTL, ReviewTTL: f.ReviewTTL,
-		TaskIdle: f.TaskIdle, MaxWaiting: f.MaxWaiting, MaxBlocks: f.MaxBlocks,
+	if f.Memory > 0 && os.Getenv("GOMEMLIMIT") == "" { // Without a limit, the heap grows to twice what is in use.
+		debug.SetMemoryLimit(int64(f.Memory) / 8 * 5)
 	}
+	limits := f.limits()
 	if limits.Deadline, err = llm.Deadline(os.Getenv); err != nil {
 		return nil, err
 	}

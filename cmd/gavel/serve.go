@@ -15,20 +15,24 @@ import (
 func init() { verb("serve", "Serve the HTTP API and the review console, with workers.", &serveCmd{}) }
 
 type serveCmd struct {
-	Listen  string       `help:"The address to listen on: by default 127.0.0.1:8080, or every interface if PORT is set." env:"GAVEL_LISTEN" placeholder:"ADDR"`
-	Ledger  ledgerFlags  `embed:""`
-	Policy  string       `help:"The policy to serve: a folder, or the name of a built-in one." env:"GAVEL_POLICY" default:"default" placeholder:"DIR"`
-	Workers int          `help:"The proposals that this process judges at once. With 0 it leaves them to \"gavel worker\"." env:"GAVEL_WORKERS" default:"64"`
-	Rate    int          `help:"Requests a second allowed to each key; 0 for no limit." env:"GAVEL_RATE" default:"20000"`
-	TLS     server.TLS   `embed:""`
-	Limits  limitFlags   `embed:""`
-	Console consoleFlags `embed:""`
+	Listen     string       `help:"The address to listen on: by default 127.0.0.1:8080, or every interface if PORT is set." env:"GAVEL_LISTEN" placeholder:"ADDR"`
+	Ledger     ledgerFlags  `embed:""`
+	Policy     string       `help:"The policy to serve: a folder, or the name of a built-in one." env:"GAVEL_POLICY" default:"default" placeholder:"DIR"`
+	Workers    int          `help:"The proposals that this process judges at once. With 0 it leaves them to \"gavel worker\"." env:"GAVEL_WORKERS" default:"64"`
+	Rate       int          `help:"Requests a second allowed to each key; 0 for no limit." env:"GAVEL_RATE" default:"20000"`
+	MaxCallers int          `help:"The requests that each key may have waiting for a verdict or a review." env:"GAVEL_MAX_CALLERS" default:"10000"`
+	TLS        server.TLS   `embed:""`
+	Limits     limitFlags   `embed:""`
+	Console    consoleFlags `embed:""`
 }
 
 // Validate is called by kong.
 func (c *serveCmd) Validate() error {
 	if c.Workers < 0 || c.Rate < 0 {
 		return errors.New("--workers and --rate cannot be negative")
+	}
+	if c.MaxCallers <= 0 {
+		return errors.New("--max-callers must be above zero")
 	}
 	return errors.Join(c.Limits.Validate(), c.Console.Validate())
 }
@@ -58,7 +62,7 @@ func (c *serveCmd) Run(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, n.close()) }()
 
 	api := server.New(n.App)
-	api.Rate = c.Rate
+	api.Rate, api.MaxCallers = c.Rate, c.MaxCallers
 	upkeep, err := c.Console.mount(ctx, api, n)
 	if err != nil {
 		return err

@@ -2,6 +2,8 @@
 package fresh
 
 import (
+	"context"
+	"errors"
 	"sync"
 	"time"
 )
@@ -14,14 +16,25 @@ type Value[T any] struct {
 	mu     sync.Mutex
 	value  T
 	loaded time.Time
+	// failure ended the last load, at failed.
+	failure error
+	failed  time.Time
 }
 
-// Get returns the value, and loads it first if it is older than Staleness.
+// Get returns the value, and loads it first if it is older than Staleness. Callers that waited for a load which
+// timed out share its failure, so that a ledger which hangs does not cost each a timeout in turn.
 func (f *Value[T]) Get(load func() (T, error)) (T, error) {
+	asked := time.Now()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if now := time.Now(); now.Sub(f.loaded) >= Staleness {
+		if f.failed.After(asked) {
+			return *new(T), f.failure
+		}
 		value, err := load()
+		if errors.Is(err, context.DeadlineExceeded) {
+			f.failure, f.failed = err, time.Now()
+		}
 		if err != nil {
 			return value, err
 		}

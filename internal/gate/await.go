@@ -18,8 +18,8 @@ func (g *Gate) Await(ctx context.Context, key ledger.Key, id string, wait time.D
 	defer leave()
 	timer := time.NewTimer(wait)
 	defer timer.Stop()
-	for {
-		answer, err := g.stateAside(ctx, key.Tenant, id)
+	for look := g.state; ; look = g.changedState {
+		answer, err := aside(ctx, look, key.Tenant, id)
 		if err != nil || wait <= 0 || answer.Final(resolved) {
 			return answer, err
 		}
@@ -38,10 +38,10 @@ func (g *Gate) Await(ctx context.Context, key ledger.Key, id string, wait time.D
 // Drain ends every wait, now and from now on, so that a server can stop.
 func (g *Gate) Drain() { g.waiters.drain() }
 
-// stateAside reads on another goroutine: the ledger's driver would leave each waiter with a stack four times as large.
-func (g *Gate) stateAside(ctx context.Context, tenant, id string) (answer Answer, err error) {
+// aside reads on another goroutine: the ledger's driver would leave each waiter with a stack four times as large.
+func aside(ctx context.Context, look func(context.Context, string, string) (Answer, error), tenant, id string) (answer Answer, err error) {
 	var reading sync.WaitGroup
-	reading.Go(func() { answer, err = g.state(ctx, tenant, id) })
+	reading.Go(func() { answer, err = look(ctx, tenant, id) })
 	reading.Wait()
 	return answer, err
 }
@@ -50,6 +50,18 @@ func (g *Gate) state(ctx context.Context, tenant, id string) (Answer, error) {
 	record, err := find(g.ledger.Read(ctx), tenant, id)
 	if err != nil || record == nil {
 		return Answer{ID: id}, err
+	}
+	return Answer{id, &record.Verdict}, nil
+}
+
+// changedState is state for a proposal that is known to exist, and takes one read.
+func (g *Gate) changedState(ctx context.Context, tenant, id string) (Answer, error) {
+	record, err := g.ledger.Read(ctx).Record(tenant, id)
+	if errors.Is(err, ledger.ErrNotFound) {
+		return Answer{ID: id}, nil
+	}
+	if err != nil {
+		return Answer{}, err
 	}
 	return Answer{id, &record.Verdict}, nil
 }

@@ -39,10 +39,7 @@ func newBacklog() *backlog {
 // offer adds a job that keeps the segments in memory, unless the backlog is full.
 func (b *backlog) offer(segments []proposals.Segment, job func(context.Context)) {
 	b.offered.Store(time.Now().UnixNano())
-	size := int64(backlogBytes / backlogJobs) // The least charge keeps the channel from filling.
-	for _, segment := range segments {
-		size += int64(len(segment.Text))
-	}
+	size := int64(backlogBytes/backlogJobs + contextBytes(segments)) // The least charge keeps the channel from filling.
 	if !b.room.TryAcquire(size) {
 		b.dropped.Add(1)
 		return
@@ -69,13 +66,6 @@ func (b *backlog) run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-	}
-}
-
-// warm has the detector score a task's new text now, so that its next proposal finds the scores cached.
-func (g *Gate) warm(segments []proposals.Segment) {
-	if len(segments) > 0 {
-		g.warming.offer(segments, func(ctx context.Context) { g.judge.Warm(ctx, segments) })
 	}
 }
 

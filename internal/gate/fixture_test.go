@@ -61,8 +61,6 @@ func (j scriptedJudge) Continue(ctx context.Context, c prefilter.Input, screened
 	return ruling
 }
 
-func (scriptedJudge) Warm(context.Context, []proposals.Segment) {}
-
 func (scriptedJudge) Alarms(context.Context, string) ([]string, bool, error) { return nil, false, nil }
 
 func (scriptedJudge) DeriveTools(_ context.Context, _ *prompts.Policy, request string) ([]string, error) {

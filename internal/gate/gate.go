@@ -12,7 +12,6 @@ import (
 	"gavel/internal/policystore"
 	"gavel/judge/prefilter"
 	"gavel/prompts"
-	"gavel/proposals"
 	"gavel/verdicts"
 	"gavel/verdicts/ledger"
 	"gavel/workers"
@@ -22,7 +21,6 @@ import (
 type Judge interface {
 	Decide(context.Context, prefilter.Input) verdicts.Ruling
 	Continue(context.Context, prefilter.Input, prefilter.Result) verdicts.Ruling
-	Warm(context.Context, []proposals.Segment)
 	DeriveTools(ctx context.Context, policy *prompts.Policy, request string) ([]string, error)
 }
 
@@ -43,6 +41,12 @@ type Limits struct {
 	MaxWaiting int
 	// MaxBlocks is the number of blocked or denied calls after which a task's open calls go to an analyst.
 	MaxBlocks int
+	// MaxCases, MaxTasks and MaxStored bound each tenant's open cases, open tasks and bytes of raw text.
+	MaxCases, MaxTasks int
+	MaxStored          int64
+	// Memory is the size in bytes within which the process should stay. Too low, and long tasks are indexed again and
+	// again; higher than the host allows, and a flood kills it.
+	Memory int64
 }
 
 func (l Limits) withDefaults() Limits {
@@ -54,6 +58,10 @@ func (l Limits) withDefaults() Limits {
 		TaskIdle:           cmp.Or(l.TaskIdle, 12*time.Hour),
 		MaxWaiting:         cmp.Or(l.MaxWaiting, 10_000),
 		MaxBlocks:          cmp.Or(l.MaxBlocks, 5),
+		MaxCases:           cmp.Or(l.MaxCases, 100_000),
+		MaxTasks:           cmp.Or(l.MaxTasks, 100_000),
+		MaxStored:          cmp.Or(l.MaxStored, 16<<30),
+		Memory:             cmp.Or(l.Memory, 2<<30),
 	}
 }
 
@@ -74,18 +82,17 @@ type Gate struct {
 	policies *policystore.Store
 	limits   Limits
 
-	waiters            *waiters
-	histories          histories
-	shadows            *backlog
-	admitting, judging budget
-	warming            *backlog
+	waiters *waiters
+	memory  Memory
+	usages  sync.Map // tenant to *usage
+	shadows *backlog
 }
 
 // New makes a gate.
 func New(c Config) *Gate {
 	return &Gate{
 		ledger: c.Ledger, queue: c.Queue, judge: c.Judge, policies: c.Policies, limits: c.withDefaults(),
-		waiters: newWaiters(), shadows: newBacklog(), warming: newBacklog(), admitting: newBudget(), judging: newBudget(),
+		waiters: newWaiters(), shadows: newBacklog(), memory: newMemory(c.withDefaults().Memory),
 	}
 }
 
@@ -99,13 +106,15 @@ func (g *Gate) Run(ctx context.Context) {
 		loops.Go(func() { g.queue.Advertise(ctx) })
 		loops.Go(func() { g.queue.Listen(ctx, g.waiters.wake) })
 		loops.Go(func() { periodic.Run(ctx, time.Second, "follow the ledger", g.follower()) })
-		loops.Go(func() { g.warming.run(ctx) })
 		for range shadowSessions {
 			loops.Go(func() { g.shadows.run(ctx) })
 		}
 	}
 	loops.Wait()
 }
+
+// Memory returns the budgets that the server shares with the gate.
+func (g *Gate) Memory() Memory { return g.memory }
 
 // Ready reports whether the gate can store a verdict. Redis is left out, since workers carry on without it.
 func (g *Gate) Ready(ctx context.Context) error { return g.ledger.Ready(ctx) }

@@ -2,14 +2,10 @@ package gate
 
 import (
 	"context"
-	"errors"
 
 	"gavel/internal/refusal"
 	"gavel/verdicts/ledger"
 )
-
-// errRepeated undoes an admission whose idempotency key another has bound in the meantime.
-var errRepeated = errors.New("the idempotency key is bound")
 
 // repeat answers for the proposal to which the idempotency key is bound, or gives ErrNotFound.
 func (g *Gate) repeat(ctx context.Context, a *admission) (Answer, error) {
@@ -27,9 +23,5 @@ func (a *admission) bind(tx *ledger.Tx, id string) error {
 	if a.idempotencyKey == "" {
 		return nil
 	}
-	bound, err := tx.BindIdempotent(a.key.Tenant, a.idempotencyKey, id, a.fingerprint)
-	if err == nil && !bound {
-		return errRepeated
-	}
-	return err
+	return tx.BindIdempotent(a.key.Tenant, a.idempotencyKey, id, a.fingerprint)
 }

@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"context"
-	"encoding/json/v2"
 	"errors"
 	"slices"
 	"strings"
@@ -49,6 +48,10 @@ type admission struct {
 	screened prefilter.Result
 	raw      []byte
 	retry    retry
+	// size is the bulk of the proposal as it came, without its task's text.
+	size int
+	// usage is the tenant's, and is set if raw is.
+	usage *usage
 }
 
 // Submit admits a normalised proposal. It returns once the ledger holds either the prefilter's verdict or the open
@@ -69,42 +72,41 @@ func (g *Gate) submit(ctx context.Context, key ledger.Key, p *proposals.Proposal
 	if err := access.Require(key, ledger.Pipeline); err != nil {
 		return Answer{}, err
 	}
-	a := &admission{key: key, idempotencyKey: p.IdempotencyKey, redeem: redeem}
+	a := &admission{key: key, idempotencyKey: p.IdempotencyKey, redeem: redeem, size: bulk(p)}
 	if a.idempotencyKey != "" {
 		a.fingerprint = p.Fingerprint()
 		if answer, err := g.repeat(ctx, a); !errors.Is(err, ledger.ErrNotFound) {
 			return answer, err
 		}
 	}
-	size := bulk(p)
 	if p.TaskID != "" {
 		if a.task, err = openTask(g.ledger.Read(ctx), key.Tenant, p.TaskID, time.Now()); err != nil {
 			return Answer{}, err
 		}
-		size += a.task.Bytes // A small request can bring in a large task.
+		a.facts.Text = a.task.Text()
 	}
-	release, err := g.admitting.reserve(ctx, size)
+	text, done, err := g.memory.startWork(ctx, key.Tenant, a.size, a.facts.Text)
 	if err != nil {
 		return Answer{}, err
 	}
-	defer release()
-	if err := g.prepare(ctx, a, p); err != nil {
+	defer done()
+	if err := g.prepare(ctx, a, p, text); err != nil {
 		return Answer{}, err
 	}
 	answer, err := g.admit(ctx, a)
-	if errors.Is(err, errRepeated) {
+	if errors.Is(err, ledger.ErrBound) {
 		return g.repeat(ctx, a)
 	}
 	return answer, err
 }
 
 // prepare fixes all that the proposal will be judged on: its context, its actor's scopes and its policy's version.
-func (g *Gate) prepare(ctx context.Context, a *admission, p *proposals.Proposal) error {
+func (g *Gate) prepare(ctx context.Context, a *admission, p *proposals.Proposal, text *taskText) error {
 	proposal := *p
 	a.facts.Proposal = &proposal
 	var taskPolicy string
 	if a.task != nil {
-		if err := g.joinTask(ctx, a.task, &a.facts); err != nil {
+		if err := g.joinTask(ctx, a.task, text, &a.facts); err != nil {
 			return err
 		}
 		taskPolicy = a.task.Policy
@@ -158,9 +160,14 @@ func (g *Gate) admit(ctx context.Context, a *admission) (_ Answer, err error) {
 	}
 	// Most verdicts need no context to be stored at all. One with charges may yet be escalated as it commits.
 	if a.screened.Open || r.Decision == verdicts.Escalate || len(a.facts.Charges) > 0 || !a.capturedUntil.IsZero() {
-		if a.raw, err = json.Marshal(&a.facts); err != nil {
+		if a.raw, err = a.facts.Encode(); err != nil {
 			return Answer{}, refusal.Invalidf("the proposal cannot be stored as JSON: its text must be valid UTF-8")
 		}
+		held, err := g.usageOf(ctx, r.Tenant)
+		if err != nil {
+			return Answer{}, err
+		}
+		a.usage = held
 	}
 	var joined string
 	err = g.ledger.Write(ctx, func(tx *ledger.Tx) (err error) {
@@ -218,7 +225,8 @@ func (g *Gate) store(tx *ledger.Tx, a *admission, task *ledger.Task) (err error)
 	}
 	if a.screened.Open {
 		err = tx.AddPending(&ledger.Pending{
-			Draft: *r, Floor: new(a.screened.Floor()), Deadline: r.AdmittedAt.Add(g.limits.Deadline), Size: max(len(a.raw), bulk(a.facts.Proposal)),
+			Draft: *r, Floor: new(a.screened.Floor()), Deadline: r.AdmittedAt.Add(g.limits.Deadline),
+			Size: max(len(a.raw), a.size), Text: a.facts.Text, FileBytes: fileBytes(a.facts.Proposal.Segments),
 		}, g.limits.MaxWaiting)
 	} else {
 		r.Redeemed = a.redeem
@@ -231,5 +239,10 @@ func (g *Gate) store(tx *ledger.Tx, a *admission, task *ledger.Task) (err error)
 	if err != nil || (!undecided && a.capturedUntil.IsZero()) {
 		return err
 	}
-	return tx.PutSnapshot(r.Tenant, r.ID, a.raw, a.capturedUntil)
+	if err := g.takeQuota(a); err != nil && undecided {
+		return err
+	} else if err != nil { // Capture gives way, so that the verdict need not.
+		return nil
+	}
+	return tx.PutSnapshot(r.Tenant, r.ID, a.raw, a.facts.Text, a.capturedUntil)
 }

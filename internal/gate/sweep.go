@@ -16,7 +16,7 @@ const sweepBatch = 200
 
 // sweep closes whatever has run out of time. Any number of processes may sweep at once.
 func (g *Gate) sweep(ctx context.Context) error {
-	g.histories.forgetIdle()
+	g.memory.texts.forgetIdle()
 	r := g.ledger.Read(ctx)
 	return errors.Join(
 		closeAll(r.OverduePending, func(p *ledger.Pending) error { return g.giveUp(ctx, &p.Draft, reasonOverdue) }),

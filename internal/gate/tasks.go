@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"context"
-	"encoding/json/v2"
 	"errors"
 	"maps"
 	"slices"
@@ -48,30 +47,23 @@ func (g *Gate) OpenTask(ctx context.Context, key ledger.Key, request proposals.T
 			return "", err
 		}
 	}
-	err = g.ledger.Write(ctx, func(tx *ledger.Tx) error {
-		task, err := beginTask(tx, key.Tenant, policy.Name, request)
-		if err != nil {
-			return err
+	err = g.addContext(ctx, key, request.ID, request.Context, func(tx *ledger.Tx, held *usage) (*ledger.Task, []byte, error) {
+		task, err := g.beginTask(tx, held, key.Tenant, policy.Name, request)
+		opening := ledger.Hash(string(encoded))
+		if err != nil || encoded == nil || opening == task.Opening {
+			return task, nil, err
 		}
-		traceContext(ctx, task)
-		if opening := ledger.Hash(string(encoded)); encoded != nil && opening != task.Opening {
-			task.Opening = opening
-			return g.extend(tx, task, encoded, request.Incomplete)
-		}
-		return g.extend(tx, task, nil, request.Incomplete)
+		task.Opening = opening
+		return task, encoded, nil
 	})
-	if errors.Is(err, errTaskTooLarge) {
-		err = g.RefuseContext(ctx, key, request.ID, err)
-	}
 	if err != nil {
 		return "", err
 	}
-	g.warm(request.Segments)
 	return request.ID, nil
 }
 
 // beginTask returns the task that a request names, opening it if need be. Its limits can never be widened.
-func beginTask(tx *ledger.Tx, tenant, policy string, request proposals.Task) (*ledger.Task, error) {
+func (g *Gate) beginTask(tx *ledger.Tx, held *usage, tenant, policy string, request proposals.Task) (*ledger.Task, error) {
 	task, err := tx.Task(tenant, request.ID)
 	switch {
 	case errors.Is(err, ledger.ErrNotFound):
@@ -88,6 +80,9 @@ func beginTask(tx *ledger.Tx, tenant, policy string, request proposals.Task) (*l
 		if err := tx.CloseTask(task); err != nil { // It may have expired without being swept yet.
 			return nil, err
 		}
+	}
+	if err := held.take(ledger.Usage{OpenTasks: 1}, g.limits); err != nil {
+		return nil, err
 	}
 	task.Generation, task.Policy = uuid.NewV7().String(), cmp.Or(request.Policy, policy)
 	if task.Tools == nil {
@@ -128,88 +123,6 @@ func (g *Gate) deriveTools(ctx context.Context, tenant string, policy *prompts.P
 	return append([]string{}, tools...), nil // Nil would mean no filter.
 }
 
-// AppendTask adds what the agent has read to a task, and has it screened in the background.
-func (g *Gate) AppendTask(ctx context.Context, key ledger.Key, id string, read proposals.Context) (err error) {
-	ctx, span := telemetry.Start(ctx, "gavel.context")
-	defer endSpan(span, &err)
-	if err := access.Require(key, ledger.Pipeline); err != nil {
-		return err
-	}
-	encoded, err := encodeContext(&read)
-	if err != nil {
-		return g.RefuseContext(ctx, key, id, err)
-	}
-	err = g.ledger.Write(ctx, func(tx *ledger.Tx) error {
-		task, err := openTask(tx.Reader, key.Tenant, id, tx.Now)
-		if err != nil {
-			return err
-		}
-		traceContext(ctx, task)
-		return g.extend(tx, task, encoded, read.Incomplete)
-	})
-	switch {
-	case errors.Is(err, errTaskTooLarge):
-		return g.RefuseContext(ctx, key, id, err)
-	case err != nil:
-		return err
-	}
-	g.warm(read.Segments)
-	return nil
-}
-
-// RefuseContext marks a task as incomplete because text meant for it was refused, and returns that refusal. The agent
-// may have read the text all the same.
-func (g *Gate) RefuseContext(ctx context.Context, key ledger.Key, id string, refused error) error {
-	if err := access.Require(key, ledger.Pipeline); err != nil {
-		return err
-	}
-	// A caller whose upload broke off has gone, and its request's context with it.
-	err := g.ledger.Write(context.WithoutCancel(ctx), func(tx *ledger.Tx) error {
-		task, err := openTask(tx.Reader, key.Tenant, id, tx.Now)
-		if err != nil {
-			return err
-		}
-		return g.extend(tx, task, nil, true)
-	})
-	if err != nil && !refusal.Is(err, refusal.NotFound) {
-		return err
-	}
-	return refused
-}
-
-var errTaskTooLarge = refusal.New(refusal.TooLarge, "too_large",
-	"a task holds up to %d MiB of context: start a new one", MaxTaskBytes>>20)
-
-// encodeContext normalises a context, and gives the JSON of its segments or nil if it has none.
-func encodeContext(c *proposals.Context) ([]byte, error) {
-	if err := c.Normalise(); err != nil {
-		return nil, refusal.Invalidf("%v", err)
-	}
-	if len(c.Segments) == 0 {
-		return nil, nil
-	}
-	encoded, err := json.Marshal(c.Segments)
-	if err != nil {
-		return nil, refusal.Invalidf("the context cannot be stored as JSON: its text must be valid UTF-8")
-	}
-	return encoded, nil
-}
-
-// extend adds any encoded segments to a task and renews its idle time.
-func (g *Gate) extend(tx *ledger.Tx, task *ledger.Task, encoded []byte, incomplete bool) error {
-	if task.Bytes+len(encoded) > MaxTaskBytes {
-		return errTaskTooLarge
-	}
-	if encoded != nil {
-		if err := tx.AppendTask(task, encoded); err != nil {
-			return err
-		}
-	}
-	task.Incomplete = task.Incomplete || incomplete
-	g.renew(tx, task)
-	return tx.SaveTask(task)
-}
-
 // CloseTask ends a task, erases its context and withdraws its cases. Closing it again changes nothing.
 func (g *Gate) CloseTask(ctx context.Context, key ledger.Key, id string) error {
 	if err := access.Require(key, ledger.Pipeline); err != nil {
@@ -223,7 +136,7 @@ func (g *Gate) CloseTask(ctx context.Context, key ledger.Key, id string) error {
 		if err != nil {
 			return err
 		}
-		g.histories.forget(task)
+		g.memory.texts.forget(task.Generation)
 		return tx.CloseTask(task)
 	})
 	if err != nil {
@@ -245,16 +158,16 @@ func openTask(r ledger.Reader, tenant, id string, now time.Time) (*ledger.Task, 
 }
 
 // joinTask gives a case the context, actor and state of its proposal's task.
-func (g *Gate) joinTask(ctx context.Context, task *ledger.Task, facts *ledger.Snapshot) error {
-	held, err := g.histories.get(g.ledger.Read(ctx), task)
+func (g *Gate) joinTask(ctx context.Context, task *ledger.Task, text *taskText, facts *ledger.Snapshot) error {
+	actor, segments, err := text.read(ctx, g.ledger, task.Text())
 	if errors.Is(err, ledger.ErrNotFound) {
 		return noTask(task.ID)
 	}
 	if err != nil {
 		return err
 	}
-	p, actor := facts.Proposal, held.actor
-	p.Segments, p.Incomplete = held.segments, p.Incomplete || task.Incomplete
+	p := facts.Proposal
+	p.Segments, p.Incomplete = segments, p.Incomplete || task.Incomplete
 	// The task's actor stands. A proposal can fill in what it left open, and narrow its scopes.
 	p.Actor.User = cmp.Or(actor.User, p.Actor.User)
 	p.Actor.Attributes = maps.Clone(p.Actor.Attributes)

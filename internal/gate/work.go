@@ -5,7 +5,9 @@ import (
 	"errors"
 	"time"
 
+	"gavel/internal/membudget"
 	"gavel/internal/telemetry"
+	"gavel/judge"
 	"gavel/judge/prefilter"
 	"gavel/prompts"
 	"gavel/verdicts"
@@ -33,23 +35,11 @@ func (g *Gate) judgePending(ctx context.Context, p *ledger.Pending) (err error) 
 	ctx, span := telemetry.Start(telemetry.Resume(ctx, r.Trace), "gavel.judge")
 	defer endSpan(span, &err)
 	traceProposal(ctx, &r)
-	release, err := g.judging.reserve(ctx, p.Size)
-	if err != nil {
-		return err
-	}
-	defer release()
 	switch {
 	case p.Attempts > maxAttempts:
 		return g.giveUp(ctx, &r, reasonPoison)
 	case time.Now().After(p.Deadline):
 		return g.giveUp(ctx, &r, reasonOverdue)
-	}
-	facts, err := g.ledger.Read(ctx).Snapshot(r.Tenant, r.ID)
-	if errors.Is(err, ledger.ErrNotFound) { // Another process has given the verdict since the claim.
-		return nil
-	}
-	if err != nil {
-		return err
 	}
 	policy, err := g.policies.Policy(ctx, r.Tenant, r.Policy.Name, r.Policy.Version)
 	if err != nil {
@@ -57,12 +47,46 @@ func (g *Gate) judgePending(ctx context.Context, p *ledger.Pending) (err error) 
 	}
 	judging, cancel := context.WithDeadline(ctx, p.Deadline)
 	defer cancel()
-	in := Restore(facts, policy, r.AdmittedAt)
-	r.Ruling = g.judge.Continue(judging, in, resume(in, p.Floor))
-	if ctx.Err() != nil {
-		return ctx.Err() // The ruling says only that this worker is stopping. Another will judge.
+	ruling, spends, err := g.rule(judging, p, policy)
+	for errors.Is(err, membudget.ErrBusy) && judging.Err() == nil {
+		ruling, spends, err = g.rule(judging, p, policy)
 	}
-	return g.conclude(ctx, &r, cost{policy, facts.Charges})
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err() // Any ruling says only that this worker is stopping. Another will judge.
+	case errors.Is(err, ledger.ErrNotFound): // Another process has given the verdict since the claim.
+		return nil
+	case err != nil && judging.Err() != nil:
+		return g.giveUp(ctx, &r, reasonOverdue)
+	case err != nil:
+		return err
+	}
+	r.Ruling = ruling
+	return g.conclude(ctx, &r, spends)
+}
+
+// rule runs the stages that follow the prefilter. While the judge is asked it holds no memory that admission needs.
+func (g *Gate) rule(ctx context.Context, p *ledger.Pending, policy *prompts.Policy) (verdicts.Ruling, cost, error) {
+	r := &p.Draft
+	release, err := g.memory.Held.Reserve(ctx, r.Tenant, heldSize(p, policy.Judge.MaxInputTokens))
+	if err != nil {
+		return verdicts.Ruling{}, cost{}, err
+	}
+	defer release()
+	text, done, err := g.memory.startWork(ctx, r.Tenant, p.Size, p.Text)
+	if err != nil {
+		return verdicts.Ruling{}, cost{}, err
+	}
+	defer done()
+	facts, err := g.ledger.Read(ctx).BareSnapshot(r.Tenant, r.ID)
+	if err == nil && text != nil {
+		_, facts.Proposal.Segments, err = text.read(ctx, g.ledger, p.Text)
+	}
+	if err != nil {
+		return verdicts.Ruling{}, cost{}, err
+	}
+	in := Restore(facts, policy, r.AdmittedAt)
+	return g.judge.Continue(judge.BeforeConsulting(ctx, done), in, resume(in, p.Floor)), cost{policy, facts.Charges}, nil
 }
 
 // resume returns what admission concluded. A proposal stored without a floor is screened as of its admission, and
@@ -86,9 +110,8 @@ func (g *Gate) giveUp(ctx context.Context, r *ledger.Record, reason verdicts.Rea
 
 // conclude commits the verdict of an open proposal, unless another was first.
 func (g *Gate) conclude(ctx context.Context, r *ledger.Record, c cost) error {
-	var first bool
-	err := g.ledger.Write(ctx, func(tx *ledger.Tx) (err error) {
-		if first, err = tx.TakePending(r.ID); !first {
+	err := g.ledger.Write(ctx, func(tx *ledger.Tx) error {
+		if err := tx.TakePending(r.ID); err != nil {
 			return err
 		}
 		task, err := taskOf(tx, r)
@@ -100,13 +123,13 @@ func (g *Gate) conclude(ctx context.Context, r *ledger.Record, c cost) error {
 		}
 		return g.tidy(tx, r, task)
 	})
-	if err == nil && first {
-		report(ctx, r)
-	}
 	if err == nil {
-		g.announce(ctx, r.ID)
+		report(ctx, r)
+	} else if !errors.Is(err, ledger.ErrDecided) {
+		return err
 	}
-	return err
+	g.announce(ctx, r.ID)
+	return nil
 }
 
 // tidy keeps of a proposal that has just got its verdict only what is still needed.

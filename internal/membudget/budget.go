@@ -45,7 +45,9 @@ type lane struct {
 	tenants sync.Map
 }
 
-func newLane(size int64) *lane { return &lane{size: size, share: size / 4 * 3, all: semaphore.NewWeighted(size)} }
+func newLane(size int64) *lane {
+	return &lane{size: size, share: size / 4 * 3, all: semaphore.NewWeighted(size)}
+}
 
 func (l *lane) reserve(ctx context.Context, tenant string, bytes int64) (release func(), err error) {
 	found, ok := l.tenants.Load(tenant)

@@ -22,6 +22,9 @@ const (
 	maxBatch = 1000
 	// batchWidth proposals are admitted at once, so that they share the ledger's commits.
 	batchWidth = 32
+	// batchTimeout bounds a batch's admission, and its last look at the verdicts. Each read and write has a deadline
+	// of its own, but a thousand of them add up.
+	batchTimeout = 30 * time.Second
 )
 
 func init() { route("POST /v1/proposals/batch", (*Server).submitBatch) }
@@ -43,7 +46,9 @@ func (s *Server) submitBatch(r *http.Request, key ledger.Key) (any, error) {
 	if err := withBody(r, func(body []byte) (err error) { entries, err = readBatch(body); return err }); err != nil {
 		return nil, err
 	}
-	ctx, deadline := r.Context(), time.Now().Add(options.wait)
+	ctx, cancel := context.WithTimeout(r.Context(), batchTimeout)
+	defer cancel()
+	deadline := time.Now().Add(options.wait)
 	answers, errs := make([]gate.Answer, len(entries)), make([]error, len(entries))
 	var group errgroup.Group
 	group.SetLimit(batchWidth)
@@ -55,6 +60,8 @@ func (s *Server) submitBatch(r *http.Request, key ledger.Key) (any, error) {
 	}
 	_ = group.Wait() // Each error belongs to its own result.
 	return waiting(func(ctx context.Context) (any, error) {
+		ctx, cancel := context.WithTimeout(ctx, max(time.Until(deadline), 0)+batchTimeout)
+		defer cancel()
 		results := make([]any, len(answers))
 		for i, answer := range answers {
 			if errs[i] != nil {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
+	"gavel/internal/membudget"
 	"gavel/internal/refusal"
 	"gavel/proposals"
 	"gavel/verdicts/ledger"
@@ -22,6 +23,8 @@ const (
 	keyMemory = 8 * maxBody
 	// keyRequests bounds their number, since the smallest still takes a deep stack. Waiting callers do not count.
 	keyRequests = 256
+	// requestBytes is the memory that a request takes beside its body.
+	requestBytes = 32 << 10
 )
 
 var errRateLimited = &refusal.Error{
@@ -29,10 +32,16 @@ var errRateLimited = &refusal.Error{
 	Message: "this key is over its rate limit; try again in a second, or raise the server's --rate",
 }
 
+var errTooManyCallers = &refusal.Error{
+	Kind: refusal.Overloaded, Code: "too_many_callers", RetryAfter: time.Second,
+	Message: `too many of this key's requests are waiting; ask without "wait", or raise the server's --max-callers`,
+}
+
 // allowance keeps one key's flood from starving the others.
 type allowance struct {
 	requests *rate.Limiter // nil for no limit
 	memory   *semaphore.Weighted
+	waiting  atomic.Int64
 }
 
 func (s *Server) allowance(key ledger.Key) *allowance {
@@ -54,13 +63,43 @@ func (a *allowance) spend() error {
 	return nil
 }
 
-// cost is a request's share of its key's memory.
-func cost(r *http.Request) int64 {
+// enter waits for a request's turn, and for the memory to read its body. A caller who could not be kept waiting is
+// refused here, before anything is admitted.
+func (s *Server) enter(r *http.Request, key ledger.Key, caller *allowance) (leave func(), err error) {
+	if err := caller.spend(); err != nil {
+		return nil, err
+	}
+	if caller.waiting.Load() >= int64(s.MaxCallers) && r.URL.Query().Has("wait") {
+		return nil, errTooManyCallers
+	}
+	s.inHand.Add(1)
+	share := cost(r)
+	if err := membudget.Acquire(r.Context(), caller.memory, share); err != nil {
+		s.inHand.Add(-1)
+		return nil, err
+	}
+	endTurn := func() {
+		caller.memory.Release(share)
+		s.inHand.Add(-1)
+	}
+	release, err := s.app.Gate.Memory().Bodies.Reserve(r.Context(), key.Tenant, requestBytes+bodySize(r))
+	if err != nil {
+		endTurn()
+		return nil, err
+	}
+	return func() { release(); endTurn() }, nil
+}
+
+// bodySize is the most that will be read of a request's body.
+func bodySize(r *http.Request) int {
 	if r.ContentLength < 0 {
 		return maxBody
 	}
-	return min(max(r.ContentLength, keyMemory/keyRequests), maxBody)
+	return int(min(r.ContentLength, maxBody))
 }
+
+// cost is a request's share of its key's memory.
+func cost(r *http.Request) int64 { return int64(max(bodySize(r), keyMemory/keyRequests)) }
 
 // pacedListener accepts slowly while requests queue for their turn, so that a crowd which arrives at once waits in
 // the kernel's backlog and not in our memory.

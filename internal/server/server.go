@@ -19,6 +19,8 @@ type Server struct {
 	// Rate is the number of requests a second that each key may make, with bursts of twice as many. Zero sets no
 	// limit. Too low a rate stalls honest pipelines. Set it before the first request.
 	Rate int
+	// MaxCallers bounds the requests of each key that wait for a verdict or a review.
+	MaxCallers int
 
 	app *app.App
 	mux *http.ServeMux
@@ -42,16 +44,16 @@ func route(pattern string, h handler) { routes[pattern] = h }
 
 // New returns the API of an app.
 func New(a *app.App) *Server {
-	s := &Server{app: a, mux: http.NewServeMux()}
+	s := &Server{MaxCallers: 10_000, app: a, mux: http.NewServeMux()}
 	for pattern, h := range routes {
-		s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			result, err := s.call(h, traced(r))
+		s.Mount(pattern, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			result, caller, err := s.call(h, traced(r))
 			if rest, ok := result.(waiting); ok && err == nil {
-				s.wait(w, r, rest)
+				s.wait(w, r, caller, rest)
 			} else {
 				respond(w, r, result, err)
 			}
-		})
+		}))
 	}
 	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) { respond(w, r, healthy, nil) })
 	s.mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) { respond(w, r, healthy, a.Gate.Ready(r.Context())) })
@@ -62,34 +64,37 @@ func New(a *app.App) *Server {
 var healthy = map[string]string{"status": "ok"}
 
 // Mount serves a pattern with a handler that does its own authentication, such as the console.
-func (s *Server) Mount(pattern string, h http.Handler) { s.mux.Handle(pattern, h) }
+// The cases that a request reads are charged to it until its reply is written.
+func (s *Server) Mount(pattern string, h http.Handler) {
+	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		ctx, release := s.app.Gate.Memory().Held.WithAccount(r.Context())
+		defer release()
+		h.ServeHTTP(w, r.WithContext(ctx))
+	})
+}
 
 // ServeHTTP implements http.Handler.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
 
 // call runs a handler for the holder of the request's key, within that key's allowance.
-func (s *Server) call(h handler, r *http.Request) (_ any, err error) {
+func (s *Server) call(h handler, r *http.Request) (_ any, caller *allowance, err error) {
 	defer contain(&err)
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
-		return nil, errNoKey
+		return nil, nil, errNoKey
 	}
 	key, err := s.app.Keys.Authenticate(r.Context(), strings.TrimSpace(secret))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	allowance := s.allowance(key)
-	if err := allowance.spend(); err != nil {
-		return nil, err
+	caller = s.allowance(key)
+	release, err := s.enter(r, key, caller)
+	if err != nil {
+		return nil, nil, err
 	}
-	s.inHand.Add(1)
-	defer s.inHand.Add(-1)
-	share := cost(r)
-	if err := allowance.memory.Acquire(r.Context(), share); err != nil {
-		return nil, err
-	}
-	defer allowance.memory.Release(share)
-	return h(s, r, key)
+	defer release()
+	result, err := h(s, r, key)
+	return result, caller, err
 }
 
 // contain, when deferred, turns a panic into the failure of one request.

@@ -182,7 +182,7 @@ func TestAPanicFailsOneRequest(t *testing.T) {
 	o := newOffice(t, app.Config{})
 	request, reply := httptest.NewRequest(http.MethodGet, "/", nil), httptest.NewRecorder()
 	request.Header.Set("Authorization", "Bearer "+o.pipeline)
-	result, err := o.call(func(*Server, *http.Request, ledger.Key) (any, error) { panic("private detail") }, request)
+	result, _, err := o.call(func(*Server, *http.Request, ledger.Key) (any, error) { panic("private detail") }, request)
 	respond(reply, request, result, err)
 	if reply.Code != http.StatusInternalServerError || strings.Contains(reply.Body.String(), "private") {
 		t.Errorf("status %d: %s", reply.Code, reply.Body)

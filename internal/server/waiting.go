@@ -20,7 +20,12 @@ func (rest waiting) run(ctx context.Context) (_ any, err error) {
 	return rest(ctx)
 }
 
-func (s *Server) wait(w http.ResponseWriter, r *http.Request, rest waiting) {
+func (s *Server) wait(w http.ResponseWriter, r *http.Request, caller *allowance, work waiting) {
+	caller.waiting.Add(1)
+	rest := waiting(func(ctx context.Context) (any, error) {
+		defer caller.waiting.Add(-1)
+		return work(ctx)
+	})
 	defer s.waiters.Add(-1)
 	if s.waiters.Add(1) > crowd && s.park(w, rest) {
 		return

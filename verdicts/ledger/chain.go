@@ -62,7 +62,7 @@ func (r Reader) catchUp() error {
 	if r.link == nil {
 		return nil
 	}
-	return r.link()
+	return r.link(r.ctx)
 }
 
 // Head returns the number and hash of the newest audit event. No event will ever be added below it.

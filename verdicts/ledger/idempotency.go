@@ -3,6 +3,7 @@ package ledger
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 )
 
 // Hash gives the form in which the ledger keeps what it must recognise but not reveal, such as a key or a token.
@@ -17,9 +18,11 @@ func (r Reader) Idempotent(tenant, key string) (id, fingerprint string, err erro
 	return id, fingerprint, err
 }
 
-// BindIdempotent binds an idempotency key to a proposal, and reports false if it was bound already.
-func (tx *Tx) BindIdempotent(tenant, key, id, fingerprint string) (bool, error) {
-	added, err := tx.Exec(`INSERT INTO idempotency (tenant, hash, fingerprint, id, at) VALUES ($1, $2, $3, $4, $5)
+// ErrBound says that an idempotency key belongs to another proposal.
+var ErrBound = errors.New("the idempotency key is bound")
+
+// BindIdempotent binds an idempotency key to a proposal. If it is bound already, the transaction fails with ErrBound.
+func (tx *Tx) BindIdempotent(tenant, key, id, fingerprint string) error {
+	return tx.require(ErrBound, `INSERT INTO idempotency (tenant, hash, fingerprint, id, at) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT DO NOTHING`, tenant, Hash(key), fingerprint, id, Millis(tx.Now))
-	return added == 1, err
 }

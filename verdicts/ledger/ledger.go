@@ -91,7 +91,7 @@ func (l *Ledger) Close() error { return errors.Join(l.engine.close(), l.db.Close
 func (l *Ledger) Read(ctx context.Context) Reader {
 	return Reader{
 		Query: func(query string, args ...any) (Rows, error) { return l.engine.query(ctx, query, args...) },
-		link:  func() error { return l.engine.link(ctx) },
+		ctx:   ctx, link: l.engine.link,
 	}
 }
 

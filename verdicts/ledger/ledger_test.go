@@ -182,8 +182,8 @@ func TestTenantsTakeTurns(t *testing.T) {
 		var order []string
 		for range 5 {
 			write(t, l, func(tx *ledger.Tx) error {
-				p, err := tx.ClaimNext(time.Minute)
-				order = append(order, p.Draft.ID)
+				p, err := tx.ClaimNext(1, time.Minute)
+				order = append(order, p[0].Draft.ID)
 				return err
 			})
 		}
@@ -205,7 +205,7 @@ func TestErasedTextIsInNoFile(t *testing.T) {
 	write(t, l, func(tx *ledger.Tx) (err error) {
 		for i, size := range sizes {
 			order[i] = i
-			err = errors.Join(err, tx.PutSnapshot("a", fmt.Sprint(i), []byte(strings.Repeat(canary(i), size)), time.Time{}))
+			err = errors.Join(err, tx.PutSnapshot("a", fmt.Sprint(i), []byte(strings.Repeat(canary(i), size)), ledger.TextRef{}, time.Time{}))
 		}
 		return err
 	})

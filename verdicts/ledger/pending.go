@@ -12,6 +12,9 @@ import (
 // ErrFull says that a tenant has as many proposals waiting as it may.
 var ErrFull = errors.New("too many proposals are waiting")
 
+// ErrDecided says that a proposal has its verdict already.
+var ErrDecided = errors.New("the proposal has a verdict")
+
 // Pending is an admitted proposal that has no verdict yet.
 type Pending struct {
 	// Draft is the verdict's record as far as the prefilter got.
@@ -19,17 +22,22 @@ type Pending struct {
 	// Floor is what the prefilter concluded. It is nil for a proposal that was admitted before migration 003.
 	Floor    *prefilter.Floor
 	Deadline time.Time
-	// Size is that of its stored case in bytes, or more if it has very many parts.
+	// Size is that of its snapshot in bytes, or more if that has very many parts. It leaves out Text, its task's.
 	Size int
+	Text TextRef
+	// FileBytes is the size of the images and documents in its context.
+	FileBytes int
 	// Attempts counts the claims that workers have made on it.
 	Attempts int
 }
 
 // admission is how a draft is stored. Its ruling and evidence are in the floor, if there is one.
 type admission struct {
-	Record   *Record            `json:"record"`
-	Evidence *verdicts.Evidence `json:"evidence,omitzero"`
-	Floor    *prefilter.Floor   `json:"floor,omitzero"`
+	Record    *Record            `json:"record"`
+	Evidence  *verdicts.Evidence `json:"evidence,omitzero"`
+	Floor     *prefilter.Floor   `json:"floor,omitzero"`
+	Text      TextRef            `json:"text,omitzero"`
+	FileBytes int                `json:"file_bytes,omitzero"`
 }
 
 const pendingColumns = `admission, deadline, size, attempts`
@@ -38,6 +46,7 @@ func scanPending(row Scanner) (*Pending, error) {
 	var p Pending
 	stored := admission{Record: &p.Draft, Evidence: &p.Draft.Evidence}
 	err := row.Scan(JSON(&stored), Time(&p.Deadline), &p.Size, &p.Attempts)
+	p.Text, p.FileBytes = stored.Text, stored.FileBytes
 	if p.Floor = stored.Floor; p.Floor != nil {
 		p.Draft.Ruling = p.Floor.Ruling
 		p.Draft.Evidence = p.Floor.Evidence
@@ -50,7 +59,7 @@ func scanPending(row Scanner) (*Pending, error) {
 func (tx *Tx) AddPending(p *Pending, limit int) error {
 	record := p.Draft
 	record.Ruling = verdicts.Ruling{}
-	draft, err := json.Marshal(admission{Record: &record, Floor: p.Floor})
+	draft, err := json.Marshal(admission{Record: &record, Floor: p.Floor, Text: p.Text, FileBytes: p.FileBytes})
 	if err != nil {
 		return err
 	}
@@ -63,11 +72,11 @@ func (tx *Tx) AddPending(p *Pending, limit int) error {
 		p.Draft.ID, p.Draft.Tenant, string(draft), Millis(p.Deadline), p.Size, limit)
 }
 
-// ClaimNext takes the waiting proposal whose turn it is, for the given time.
-func (tx *Tx) ClaimNext(lease time.Duration) (*Pending, error) {
-	return scanPending(tx.Row(`UPDATE pending SET claimed_until = $1, attempts = attempts + 1
-		WHERE id = (SELECT id FROM pending WHERE claimed_until = 0 ORDER BY turn LIMIT 1`+skipLocked+`)
-		RETURNING `+pendingColumns, Millis(tx.Now.Add(lease))))
+// ClaimNext takes up to limit waiting proposals whose turn it is, for the given time.
+func (tx *Tx) ClaimNext(limit int, lease time.Duration) ([]*Pending, error) {
+	return Collect(tx.Reader, scanPending, `WITH next AS MATERIALIZED (SELECT id FROM pending WHERE claimed_until = 0 ORDER BY turn LIMIT $2`+skipLocked+`)
+		UPDATE pending SET claimed_until = $1, attempts = attempts + 1 WHERE id IN (SELECT id FROM next)
+		RETURNING `+pendingColumns, Millis(tx.Now.Add(lease)), limit)
 }
 
 // RenewClaim extends a claim, unless it has been lost.
@@ -89,10 +98,10 @@ func (tx *Tx) ReleaseLapsedClaims() error {
 		(SELECT id FROM pending WHERE claimed_until > 0 AND claimed_until <= $1`+skipLocked+`)`, Millis(tx.Now))
 }
 
-// TakePending removes a proposal from the queue. Only the transaction for which it reports true may add its verdict.
-func (tx *Tx) TakePending(id string) (bool, error) {
-	removed, err := tx.Exec(`DELETE FROM pending WHERE id = $1`, id)
-	return removed == 1, err
+// TakePending removes a proposal from the queue, so that the transaction may add its verdict. If another has been
+// first, the transaction fails with ErrDecided.
+func (tx *Tx) TakePending(id string) error {
+	return tx.require(ErrDecided, `DELETE FROM pending WHERE id = $1`, id)
 }
 
 // Pending returns a tenant's open proposal.

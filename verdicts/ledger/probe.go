@@ -3,7 +3,11 @@ package ledger
 import (
 	"context"
 	"errors"
+	"time"
 )
+
+// readyTimeout is how long a ledger may take over a trivial read and still count as ready.
+const readyTimeout = 3 * time.Second
 
 // Probe commits a write that changes nothing.
 func (l *Ledger) Probe(ctx context.Context) error {
@@ -19,6 +23,8 @@ func (l *Ledger) Probe(ctx context.Context) error {
 
 // Ready reports whether the ledger can store a verdict. It only reads, unless a commit has failed since the last Probe.
 func (l *Ledger) Ready(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
+	defer cancel()
 	if l.suspect.Load() {
 		return l.Probe(ctx)
 	}

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"context"
 	"database/sql"
 	"encoding/json/v2"
 	"fmt"
@@ -11,9 +12,10 @@ import (
 // Reader runs queries, in a transaction or outside one. It keeps each query prepared, so values go in the arguments.
 type Reader struct {
 	Query func(query string, args ...any) (Rows, error)
-	// takeLock is set within a transaction, and link outside one.
+	// takeLock is set within a transaction, and the rest outside one.
 	takeLock func(statement)
-	link     func() error
+	ctx      context.Context
+	link     func(context.Context) error
 }
 
 // Rows is the result of a query. It must be closed.

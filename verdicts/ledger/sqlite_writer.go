@@ -133,9 +133,11 @@ func (w *sqliteWriter) disconnect() {
 	w.conn = nil
 }
 
+var sqliteDialect = strings.NewReplacer(skipLocked, "", padding, `printf('%4096s', '')`)
+
 func (w *sqliteWriter) prepare(query string) (stmt *sql.Stmt, err error) {
 	if stmt = w.prepared[query]; stmt == nil {
-		if stmt, err = w.conn.PrepareContext(context.Background(), strings.ReplaceAll(query, skipLocked, "")); err == nil {
+		if stmt, err = w.conn.PrepareContext(context.Background(), sqliteDialect.Replace(query)); err == nil {
 			w.prepared[query] = stmt
 		}
 	}

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"encoding/json/v2"
-	"slices"
 	"time"
 
 	"gavel/proposals"
@@ -29,6 +28,8 @@ type Task struct {
 	// Parts counts the pieces of context that have been appended, and Bytes their size.
 	Parts int `json:"parts"`
 	Bytes int `json:"bytes"`
+	// Segments counts the segments in them.
+	Segments int `json:"segments,omitzero"`
 	// Blocks counts the task's blocked calls, and Spent totals its redeemed ones.
 	Blocks int                `json:"blocks,omitzero"`
 	Spent  map[string]float64 `json:"spent,omitempty"`
@@ -70,23 +71,34 @@ func (r Reader) IdleTasks(now time.Time, limit int) ([]*Task, error) {
 	return Collect(r, scanTask, selectTasks+`WHERE expires_at > 0 AND expires_at <= $1 LIMIT $2`, Millis(now), limit)
 }
 
-// TaskActor returns a task's actor, or ErrNotFound once the task has closed.
-func (r Reader) TaskActor(t *Task) (actor proposals.Actor, err error) {
-	err = r.raw(t.Generation, rawActor, &actor)
+// TextRef names a task's text as it was at one time. The zero value names none.
+type TextRef struct {
+	Generation string `json:"generation"`
+	Parts      int    `json:"parts"`
+	Segments   int    `json:"segments"`
+	Bytes      int    `json:"bytes"`
+}
+
+// Text refers to all that the task holds now.
+func (t *Task) Text() TextRef { return TextRef{t.Generation, t.Parts, t.Segments, t.Bytes} }
+
+// TaskActor returns the actor who goes with a task's text, or ErrNotFound once that has been erased.
+func (r Reader) TaskActor(text TextRef) (actor proposals.Actor, err error) {
+	err = r.raw(text.Generation, rawActor, &actor)
 	return actor, err
 }
 
-// TaskSegments returns the segments of a task's Parts after the first skip, or ErrNotFound once it has closed.
-func (r Reader) TaskSegments(t *Task, skip int) ([]proposals.Segment, error) {
+// TaskParts returns the parts of a task's text after the first skip, or ErrNotFound once they have been erased.
+func (r Reader) TaskParts(text TextRef, skip int) ([][]proposals.Segment, error) {
 	parts, err := Collect(r, func(row Scanner) (part []proposals.Segment, err error) {
 		err = row.Scan(JSON(&part))
 		return part, err
 	}, `SELECT body FROM raw WHERE owner = $1 AND kind = $2 AND part >= $3 AND part < $4 ORDER BY part`,
-		t.Generation, rawSegments, skip, t.Parts)
-	if err == nil && len(parts) != t.Parts-skip {
+		text.Generation, rawSegments, skip, text.Parts)
+	if err == nil && len(parts) != text.Parts-skip {
 		err = ErrNotFound
 	}
-	return slices.Concat(parts...), err
+	return parts, err
 }
 
 // SaveTask stores a task's state.
@@ -106,23 +118,36 @@ func (tx *Tx) PutTaskActor(t *Task, actor proposals.Actor) error {
 }
 
 // AppendTask stores the JSON of a list of segments as a task's next part, and counts it in t for SaveTask.
-func (tx *Tx) AppendTask(t *Task, encoded []byte) error {
+func (tx *Tx) AppendTask(t *Task, encoded []byte, segments int) error {
 	t.Parts++
+	t.Segments += segments
 	t.Bytes += len(encoded)
 	return tx.putEncoded(t.Generation, rawSegments, t.Parts-1, t.Tenant, time.Time{}, encoded)
 }
 
 // CloseTask erases a task's text. What remains says that its history is lost, should its id be opened again.
 func (tx *Tx) CloseTask(t *Task) error {
-	t.ExpiresAt, t.Incomplete, t.Opening, t.Parts, t.Bytes = time.Time{}, true, "", 0, 0
+	t.ExpiresAt, t.Incomplete, t.Opening, t.Parts, t.Segments, t.Bytes = time.Time{}, true, "", 0, 0, 0
 	t.HeldUntil = time.Time{}
 	if err := tx.do(`DELETE FROM joinable WHERE generation = $1`, t.Generation); err != nil {
 		return err
 	}
-	if err := tx.EraseRaw(t.Generation); err != nil {
+	if err := tx.releaseText(t.Generation); err != nil {
 		return err
 	}
 	return tx.SaveTask(t)
+}
+
+// releaseText erases the parts of a task's text that no snapshot refers to. It marks what is left as lapsed, so that
+// a sweep erases that after the last of those snapshots.
+func (tx *Tx) releaseText(generation string) error {
+	err := tx.do(`DELETE FROM raw WHERE owner = $1
+		AND part >= (SELECT COALESCE(MAX(task_parts), 0) FROM raw s WHERE s.task_text = $1 AND s.task_text <> '')
+		AND (kind <> $2 OR NOT EXISTS (SELECT 1 FROM raw s WHERE s.task_text = $1 AND s.task_text <> ''))`, generation, rawActor)
+	if err != nil {
+		return err
+	}
+	return tx.do(`UPDATE raw SET keep_until = $3 WHERE owner = $1 AND kind = $2`, generation, rawActor, Millis(tx.Now))
 }
 
 // LiveCases returns when each of a task's open cases and unused analysts' approvals ends, by proposal id.

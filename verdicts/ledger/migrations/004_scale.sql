@@ -1,4 +1,14 @@
 -- A line that begins "postgres:" runs on PostgreSQL alone. There, writers draw their events' numbers side by side.
 -- postgres: CREATE SEQUENCE audit_numbers;
 -- postgres: SELECT setval('audit_numbers', audit_seq) FROM ledger WHERE audit_seq > 0;
-SELECT 1;
+
+-- A snapshot refers to the first task_parts of the text whose owner is task_text. size is the length of body.
+ALTER TABLE raw ADD COLUMN task_text TEXT NOT NULL DEFAULT '';
+ALTER TABLE raw ADD COLUMN task_parts BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE raw ADD COLUMN size BIGINT NOT NULL DEFAULT 0;
+UPDATE raw SET size = octet_length(body);
+CREATE INDEX raw_by_task ON raw (task_text, task_parts) WHERE task_text <> '';
+
+-- A tenant's quotas are counted from these.
+CREATE INDEX raw_by_tenant ON raw (tenant, size);
+CREATE INDEX tasks_open ON tasks (tenant) WHERE expires_at > 0;
