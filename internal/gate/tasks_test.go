@@ -142,7 +142,7 @@ func TestAnalystsCannotPassATotalBetweenThem(t *testing.T) {
 func TestSimultaneousPaymentsStayWithinTheTotal(t *testing.T) {
 	inEachEngine(t, gate.Limits{MaxBlocks: 100}, func(f *fixture) {
 		for seed := range 8 {
-			amounts := rapid.SliceOfN(rapid.IntRange(20, 100), 6, 10).Example(seed)
+			amounts := rapid.SliceOfNDistinct(rapid.IntRange(20, 100), 6, 10, rapid.ID).Example(seed) // Equal calls would join.
 			task, paid := f.open(""), make([]int, len(amounts))
 			approvals := apptest.Together(len(amounts), func(i int) bool {
 				v, err := f.try(f.pipeline, propose(task, call([]string{"pay", "judged_pay"}[i%2], amounts[i])))

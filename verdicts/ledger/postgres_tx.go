@@ -17,8 +17,8 @@ type postgresTx struct {
 	conn   *pgxpool.Conn
 	queued []statement
 	// err is the first failure or refusal of a queued statement. It ends the transaction.
-	err      error
-	refusals []error
+	err     error
+	refused bool
 }
 
 func (t *postgresTx) queue(s statement) error {
@@ -48,17 +48,13 @@ func (t *postgresTx) send(last statement) (pgx.BatchResults, error) {
 	results := t.conn.SendBatch(t.ctx, &batch)
 	for _, s := range queued {
 		tag, err := results.Exec()
-		if err != nil {
-			t.err = cmp.Or(t.err, err)
-			break
+		if err == nil && s.refusal != nil && tag.RowsAffected() == 0 {
+			err, t.refused = s.refusal, true
 		}
-		if s.refusal != nil && tag.RowsAffected() == 0 {
-			t.err, t.refusals = cmp.Or(t.err, s.refusal), append(t.refusals, s.refusal)
+		if t.err = err; err != nil {
+			results.Close()
+			return nil, err
 		}
-	}
-	if t.err != nil {
-		results.Close()
-		return nil, t.err
 	}
 	return results, nil
 }

@@ -17,11 +17,9 @@ type postgresWrite struct {
 	done       chan error
 }
 
-// refusalOf names the write, of several in one commit, whose statement changed no row.
-type refusalOf struct {
-	error
-	write *postgresWrite
-}
+// errCommitAlone says that a shared commit has been undone. The cause may be any of its writes, or two of them
+// together, so each is sent again by itself.
+var errCommitAlone = errors.New("the shared commit failed")
 
 func (p *postgres) write(ctx context.Context, change func(*Tx) error) error {
 	if p.running.Err() != nil {
@@ -42,10 +40,12 @@ func (p *postgres) write(ctx context.Context, change func(*Tx) error) error {
 		return nil
 	}
 	if t.conn == nil && textBytes(t.queued) <= maxSharedBytes {
-		return p.share(ctx, &postgresWrite{t.queued, tx.entries, make(chan error, 1)})
+		if err := p.share(ctx, &postgresWrite{t.queued, tx.entries, make(chan error, 1)}); !errors.Is(err, errCommitAlone) {
+			return err
+		}
 	}
 	err := p.commit(t, tx.entries)
-	if err == nil || len(t.refusals) > 0 {
+	if err == nil || t.refused {
 		return err
 	}
 	return commitError{err}
@@ -85,37 +85,18 @@ func (p *postgres) share(ctx context.Context, w *postgresWrite) error {
 	}
 }
 
-// commitTogether commits writes as one transaction. None has read anything, so if one fails the others can be sent again.
+// commitTogether commits writes as one transaction. None has read anything, so they can be sent again if that fails.
 func (p *postgres) commitTogether(batch []*postgresWrite) {
 	// Processes that sweep the same rows then lock them in the same order.
 	slices.SortStableFunc(batch, func(a, b *postgresWrite) int { return cmp.Compare(a.firstKey(), b.firstKey()) })
-	refusals, err := p.attempt(batch)
-	switch {
-	case len(refusals) > 0:
-		// Only the first is sure: a later one may be due to a change that has now been undone.
-		first, _ := errors.AsType[refusalOf](refusals[0])
-		first.write.done <- first.error
-		p.retry(slices.DeleteFunc(batch, func(w *postgresWrite) bool { return w == first.write }), len(refusals) > 1)
-	case rejected(err) && len(batch) > 1:
-		p.retry(batch, true)
-	default:
-		if err != nil {
-			err = commitError{err}
-		}
-		for _, w := range batch {
-			w.done <- err
-		}
+	refused, err := p.attempt(batch)
+	if refused || rejected(err) {
+		err = errCommitAlone
+	} else if err != nil {
+		err = commitError{err}
 	}
-}
-
-// retry halves a batch that is known to hold another failure, so that the work stays near linear.
-func (p *postgres) retry(batch []*postgresWrite, halve bool) {
-	if halve && len(batch) > 1 {
-		p.commitTogether(batch[:len(batch)/2])
-		batch = batch[len(batch)/2:]
-	}
-	if len(batch) > 0 {
-		p.commitTogether(batch)
+	for _, w := range batch {
+		w.done <- err
 	}
 }
 
@@ -126,21 +107,15 @@ func (w *postgresWrite) firstKey() (key string) {
 	return key
 }
 
-func (p *postgres) attempt(batch []*postgresWrite) (refusals []error, err error) {
+func (p *postgres) attempt(batch []*postgresWrite) (refused bool, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), postgresTimeout)
 	defer cancel()
 	t := &postgresTx{ctx: ctx, pool: p.pool}
 	defer t.end()
 	var entries []entry
 	for _, w := range batch {
-		for _, s := range w.statements {
-			if s.refusal != nil {
-				s.refusal = refusalOf{s.refusal, w}
-			}
-			t.queued = append(t.queued, s)
-		}
-		entries = append(entries, w.entries...)
+		t.queued, entries = append(t.queued, w.statements...), append(entries, w.entries...)
 	}
 	err = p.commit(t, entries)
-	return t.refusals, err
+	return t.refused, err
 }
