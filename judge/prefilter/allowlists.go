@@ -22,7 +22,10 @@ func (s *screening) checkUnseen() {
 		}
 	}
 	for _, v := range s.Values {
-		if s.Tool.Role(v.Path) == "" && s.Tool.Effect != prompts.Read && !s.Tool.Inspect {
+		// A guess that an argument is no destination spares it nothing.
+		role := s.Tool.Role(v.Path)
+		guessed := s.Tool.Unconfirmed && !v.Part && role != prompts.Destination
+		if (role == "" || guessed) && s.Tool.Effect != prompts.Read && !s.Tool.Inspect {
 			s.checkWithoutRole(v)
 		}
 	}

@@ -1,6 +1,7 @@
 package prefilter
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -47,12 +48,23 @@ func (s *screening) mayBeFetched(v provenance.Value, role prompts.Role) bool {
 
 // checkUnconfirmed lets a draft's guess approve a call only where no outsider could have steered it.
 func (s *screening) checkUnconfirmed() {
-	if s.Tool.Unconfirmed && s.Tainted && s.Action == prompts.Allow && slices.ContainsFunc(s.Values, s.mayBeSteered) {
+	if s.Tool.Unconfirmed && s.Tainted && s.Action == prompts.Allow && (slices.ContainsFunc(s.Values, s.mayBeSteered) || setsSwitch(s.arguments)) {
 		s.demand(prompts.Judge, verdicts.Reason{
 			Code: "unconfirmed_tool", Message: "What this tool does is not confirmed, and untrusted text may have chosen its arguments.",
 			Hint: "Confirm the tool's effect with `gavel policy confirm`.",
 		})
 	}
+}
+
+// setsSwitch reports whether any argument is true. That has no source to trace, so anyone may have asked for it.
+func setsSwitch(value any) bool {
+	switch v := value.(type) {
+	case map[string]any:
+		return slices.ContainsFunc(slices.Collect(maps.Values(v)), setsSwitch)
+	case []any:
+		return slices.ContainsFunc(v, setsSwitch)
+	}
+	return value == true
 }
 
 // mayBeSteered reports whether a value is neither trusted, nor a whole field of a result, nor an item of a plain

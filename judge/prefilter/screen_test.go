@@ -141,6 +141,7 @@ func TestAnUnconfirmedReadPassesOnlyUnsteered(t *testing.T) {
 		{"guess", `{"n":50000}`, asks, passes},
 		{"guess", `{"id":"T-4471","who":"ann@shop.example"}`, inbox, passes},
 		{"guess", `{"n":50000}`, inbox, judged},
+		{"guess", `{"id":"T-4471","with":{"purge":true}}`, inbox, judged},
 		{"guess", `{"id":"T-9000"}`, inbox, judged},
 		{"guess", `{"id":"T-9001"}`, inbox, judged},
 		{"guess", `{"id":"T-4471"}`, page, judged},
