@@ -57,6 +57,12 @@ type draftRequest struct {
 	TrustAnnotations bool           `json:"trust_annotations"`
 }
 
+// draftReply can be posted as it stands to the routes that take a folder, unless a tool was left out.
+type draftReply struct {
+	Files  policyapi.Files `json:"files"`
+	Unread []string        `json:"unread,omitempty"`
+}
+
 func (s *Server) draftPolicy(_ *http.Request, _ ledger.Key, body draftRequest) (any, error) {
 	drafted := draft.Draft{Options: draft.Options{Profile: body.Profile, TrustAnnotations: body.TrustAnnotations}}
 	if err := drafted.Add(body.Tools); err != nil {
@@ -66,7 +72,7 @@ func (s *Server) draftPolicy(_ *http.Request, _ ledger.Key, body draftRequest) (
 	if err != nil {
 		return nil, refusal.Invalidf("%v", err)
 	}
-	return map[string]any{"files": policyapi.FilesOf(files), "unread": drafted.Unread}, nil
+	return draftReply{policyapi.FilesOf(files), drafted.Unread}, nil
 }
 
 type acceptRequest struct {
