@@ -34,13 +34,18 @@ var ErrBadReply = errors.New("the server's answer is not valid")
 
 // Error is a refusal by the server.
 type Error struct {
-	Status     int           `json:"-"`
-	Code       string        `json:"code"`
-	Message    string        `json:"message"`
+	Status  int    `json:"-"`
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	// Hint is advice for the operator. It stays out of the error's text, which may reach an agent.
+	Hint       string        `json:"hint"`
 	RetryAfter time.Duration `json:"-"`
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// OperatorHint returns the hint.
+func (e *Error) OperatorHint() string { return e.Hint }
 
 // Client calls one Gavel server with one key. It is safe for concurrent use.
 type Client struct {
@@ -139,7 +144,7 @@ func refusal(response *http.Response) *Error {
 		Error Error `json:"error"`
 	}
 	if err := json.UnmarshalRead(io.LimitReader(response.Body, 1<<20), &reply); err != nil || reply.Error.Code == "" {
-		reply.Error = Error{Code: "http_error", Message: "the server answered " + response.Status + ", not in Gavel's format; check its URL"}
+		reply.Error = Error{Code: "http_error", Message: "the server answered " + response.Status + ", not in Gavel's format", Hint: "check its URL"}
 	}
 	reply.Error.Status, reply.Error.RetryAfter = response.StatusCode, outbound.RetryAfter(response.Header)
 	return &reply.Error

@@ -62,6 +62,11 @@ func (p *Proposal) Normalise() error {
 			return err
 		}
 	}
+	for _, path := range p.HiddenArguments {
+		if err := checkLabel("an entry of hidden_arguments", path); err != nil {
+			return err
+		}
+	}
 	metadata, err := normaliseMetadata(p.Metadata)
 	if err != nil {
 		return err

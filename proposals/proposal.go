@@ -27,6 +27,9 @@ type Proposal struct {
 	// ToolDigest is the digest of the tool's definition as the agent saw it, for comparison with the policy's pin.
 	// An integration that should have seen the definition, and has not, gives UnknownDigest.
 	ToolDigest string `json:"tool_digest,omitempty"`
+	// HiddenArguments names the values that will reach the tool but are masked in Call or missing from it. No rule or
+	// judge can check them, so the call needs a person.
+	HiddenArguments []string `json:"hidden_arguments,omitempty"`
 	// Metadata is a JSON object of the caller's that comes back in the verdict and in webhooks. No rule or judge reads
 	// it, and the ledger keeps it as long as the verdict.
 	Metadata jsontext.Value `json:"metadata,omitzero"`

@@ -34,8 +34,8 @@ func (k *Keys) Authenticate(ctx context.Context, secret string) (ledger.Key, err
 		k.cache.Delete(hash)
 	}
 	if errors.Is(err, ledger.ErrNotFound) {
-		return key, refusal.New(refusal.Unauthenticated, "unauthorized",
-			`the key is unknown or revoked; "gavel key create" makes one in the server's ledger`)
+		return key, refusal.New(refusal.Unauthenticated, "unauthorized", "the key is unknown or revoked").
+			WithHint(`"gavel key create" makes one in the server's ledger`)
 	}
 	return key, err
 }

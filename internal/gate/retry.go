@@ -29,8 +29,8 @@ func (g *Gate) asRetry(ctx context.Context, a *admission) (retry, error) {
 		return retry{}, nil
 	}
 	p := a.facts.Proposal
-	terms, err := json.Marshal([]any{a.task.Generation, a.key.ID, a.facts.Scopes, p.Actor.User, p.Actor.Attributes, p.ToolDigest, a.record.Policy},
-		json.Deterministic(true))
+	terms, err := json.Marshal([]any{a.task.Generation, a.key.ID, a.facts.Scopes, p.Actor.User, p.Actor.Attributes, p.ToolDigest,
+		p.HiddenArguments, a.record.Policy}, json.Deterministic(true))
 	if err != nil {
 		return retry{}, refusal.Invalidf("the actor cannot be stored as JSON: its text must be valid UTF-8")
 	}

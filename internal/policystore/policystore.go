@@ -92,7 +92,7 @@ func (s *settings) pointer(tenant, name string) (ledger.Pointer, error) {
 	p.Active = cmp.Or(p.Active, s.pointers[[2]string{ledger.Everyone, name}].Active)
 	if p.Active == "" {
 		return p, refusal.New(refusal.Invalid, "unknown_policy",
-			`unknown policy %q: none by that name is served, built in or activated; see "gavel policy list"`, name)
+			`unknown policy %q: none by that name is served, built in or activated`, name).WithHint(`see "gavel policy list"`)
 	}
 	return p, nil
 }
@@ -106,7 +106,7 @@ func (s *Store) Policy(ctx context.Context, tenant, name, version string) (*prom
 	}
 	stored, err := s.ledger.Read(ctx).PolicyVersion(tenant, name, version)
 	if errors.Is(err, ledger.ErrNotFound) {
-		return nil, refusal.New(refusal.Invalid, "unknown_policy", `the policy %q has no version %q; see "gavel policy log"`, name, version)
+		return nil, refusal.New(refusal.Invalid, "unknown_policy", `the policy %q has no version %q`, name, version).WithHint(`see "gavel policy log"`)
 	}
 	if err != nil {
 		return nil, err
@@ -144,9 +144,8 @@ func (s *Store) Choose(ctx context.Context, key ledger.Key, reference string) (*
 	}
 	version = cmp.Or(version, pointer.Active)
 	if !slices.ContainsFunc(allowed, func(entry string) bool { return grants(entry, pointer, version) }) {
-		return nil, "", refusal.New(refusal.Forbidden, "policy_not_allowed",
-			`this key may not use the policy %q; it may use %s, and "gavel key create --policy" makes one for others`,
-			reference, strings.Join(allowed, ", "))
+		return nil, "", refusal.New(refusal.Forbidden, "policy_not_allowed", "this key may not use the policy %q", reference).
+			WithHint(fmt.Sprintf(`it may use %s, and "gavel key create --policy" makes one for others`, strings.Join(allowed, ", ")))
 	}
 	policy, err := s.Policy(ctx, key.Tenant, name, version)
 	return policy, pointer.Shadow, err

@@ -34,11 +34,19 @@ type Error struct {
 	// Code is the stable name that programs match on.
 	Code    string
 	Message string
+	// Hint is advice for the operator. It stays out of Message, which a pipeline may pass to its agent.
+	Hint string
 	// RetryAfter is set where the same request may succeed later.
 	RetryAfter time.Duration
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// WithHint sets the hint, and returns e.
+func (e *Error) WithHint(hint string) *Error {
+	e.Hint = hint
+	return e
+}
 
 // New makes a refusal.
 func New(kind Kind, code, format string, args ...any) *Error {
@@ -57,4 +65,20 @@ func Conflictf(code, format string, args ...any) error { return New(Conflict, co
 func Is(err error, kind Kind) bool {
 	refused, ok := errors.AsType[*Error](err)
 	return ok && refused.Kind == kind
+}
+
+// OperatorHint returns the hint.
+func (e *Error) OperatorHint() string { return e.Hint }
+
+type hinted interface {
+	error
+	OperatorHint() string
+}
+
+// ForOperator gives an error's text followed by its hint, whether the refusal is this process's or a server's.
+func ForOperator(err error) string {
+	if refused, ok := errors.AsType[hinted](err); ok && refused.OperatorHint() != "" {
+		return err.Error() + "; " + refused.OperatorHint()
+	}
+	return err.Error()
 }

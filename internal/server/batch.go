@@ -66,7 +66,7 @@ func (s *Server) submitBatch(r *http.Request, key ledger.Key) (any, error) {
 		for i, answer := range answers {
 			if errs[i] != nil {
 				public := httperror.Public(ctx, errs[i])
-				results[i] = failure{problem{public.Code, public.Message}}
+				results[i] = failure{problem{public.Code, public.Message, public.Hint}}
 				continue
 			}
 			// Once the time is up, the rest still get a last look.

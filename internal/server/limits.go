@@ -29,7 +29,7 @@ const (
 
 var errRateLimited = &refusal.Error{
 	Kind: refusal.Overloaded, Code: "rate_limited", RetryAfter: time.Second,
-	Message: "this key is over its rate limit; try again in a second, or raise the server's --rate",
+	Message: "this key is over its rate limit; try again in a second", Hint: "the server's --rate sets the limit",
 }
 
 var errTooManyCallers = &refusal.Error{

@@ -19,8 +19,8 @@ import (
 const writeTimeout = time.Minute
 
 var (
-	errNoKey    = refusal.New(refusal.Unauthenticated, "unauthorized", `send "Authorization: Bearer KEY"; "gavel key create" makes a key`)
-	errInternal = refusal.New(refusal.Internal, "internal", "Gavel failed on this request; its log has the cause")
+	errNoKey    = refusal.New(refusal.Unauthenticated, "unauthorized", `send "Authorization: Bearer KEY"`).WithHint(`"gavel key create" makes a key`)
+	errInternal = refusal.New(refusal.Internal, "internal", "Gavel failed on this request").WithHint("its log has the cause")
 )
 
 // withStatus is a reply with a status other than 200.
@@ -37,6 +37,7 @@ type failure struct {
 type problem struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
+	Hint    string `json:"hint,omitempty"`
 }
 
 func respond(w http.ResponseWriter, r *http.Request, result any, err error) {
@@ -66,7 +67,7 @@ func refuse(w http.ResponseWriter, r *http.Request, err *refusal.Error) {
 	if err.Kind == refusal.Unauthenticated {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	send(w, r, httperror.Status(err), failure{problem{err.Code, err.Message}})
+	send(w, r, httperror.Status(err), failure{problem{err.Code, err.Message, err.Hint}})
 }
 
 func send(w http.ResponseWriter, r *http.Request, status int, body any) {

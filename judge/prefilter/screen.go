@@ -103,6 +103,7 @@ func (s *screening) passesUntraced() bool {
 func (s *screening) check() {
 	s.checkCaller()
 	s.checkArguments()
+	s.checkHidden()
 	s.checkDestinations()
 	s.checkUnseen()
 	s.checkRead()

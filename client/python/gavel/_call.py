@@ -36,6 +36,11 @@ def _unique(members: list[tuple[str, Any]]) -> dict[str, Any]:
     return unique
 
 
+def is_secret(value: Any) -> bool:
+    """Whether a value is one of Pydantic's secrets, which prints as a mask."""
+    return hasattr(value, "get_secret_value")
+
+
 def plain(value: Any) -> Any:
     """Converts one level of the types that tools commonly take to what JSON can hold."""
     if isinstance(value, enum.Enum):
@@ -50,7 +55,7 @@ def plain(value: Any) -> Any:
         return value.isoformat()
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    if isinstance(value, uuid.UUID):
+    if isinstance(value, uuid.UUID) or is_secret(value):
         return str(value)
     if isinstance(value, Decimal):
         # As a number where that loses nothing, so that amount limits apply.

@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from ._call import Call, snapshot
 from ._guard import as_text, attributed
+from ._hidden import hidden_paths
 from ._types import APIError, BadReply, GavelError, Proposal, Refused, Spotlight, Unavailable, Verdict, Withheld
 from ._wire import POLL_WAIT, Request, read_id, read_verdict
 
@@ -53,8 +54,14 @@ def _poll(proposal_id: str, query: str, deadline: float) -> Flow[dict[str, Any]]
 
 
 def judge(call: Call, proposal: Proposal, timeout: float) -> Flow[Verdict]:
-    deadline, digest = time.monotonic() + timeout, call.digest
-    reply = yield from _send(Request("POST", "/v1/proposals" + _WAIT, {**attributed(proposal), "call": call}, deadline))
+    deadline, digest, body = time.monotonic() + timeout, call.digest, {**attributed(proposal), "call": call}
+    if hidden := hidden_paths(call.arguments):
+        body["hidden_arguments"] = hidden
+    reply = yield from _send(Request("POST", "/v1/proposals" + _WAIT, body, deadline))
+    return (yield from _await_verdict(reply, digest, deadline))
+
+
+def _await_verdict(reply: dict[str, Any], digest: str, deadline: float) -> Flow[Verdict]:
     while "verdict" not in reply:
         proposal_id = read_id(reply)
         yield _PAUSE  # A server that is shutting down answers without waiting.
@@ -81,11 +88,27 @@ def redeem(proposal_id: str, call: Call, digest: str) -> Flow[None]:
 
 
 def authorise(call: Call, proposal: Proposal, timeout: float, hold: float | None) -> Flow[Call]:
-    call = Call(call.name, snapshot(call.arguments))  # The caller's objects may change during the wait.
+    approved = Call(call.name, snapshot(call.arguments))  # The caller's objects may change during the wait.
     if "task_id" in proposal:
         # A key of its own lets a call that has run be judged afresh, and not get back the approval that it has spent.
         proposal = {"idempotency_key": secrets.token_urlsafe(), **proposal}
     verdict = yield from judge(call, proposal, timeout)
+    return (yield from _claim(verdict, approved, hold))
+
+
+def resume(proposal_id: str, call: Call, timeout: float, hold: float | None) -> Flow[Call]:
+    call, deadline = Call(call.name, snapshot(call.arguments)), time.monotonic() + timeout
+    reply = yield from _poll(proposal_id, _WAIT, deadline)
+    verdict = yield from _await_verdict(reply, call.digest, deadline)
+    return (yield from _claim(verdict, call, hold))
+
+
+def withdraw(proposal_id: str) -> Flow[None]:
+    yield from _send(Request("POST", _path("proposals", proposal_id) + "/withdraw"), repeatable=True)
+
+
+def _claim(verdict: Verdict, call: Call, hold: float | None) -> Flow[Call]:
+    """Redeems what the verdict permits, and returns that call."""
     verdict = yield from await_review(verdict, hold)
     if not verdict.permits:
         raise Refused(verdict)

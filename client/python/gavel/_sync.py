@@ -63,6 +63,14 @@ class Client:
         """Judges, redeems and returns the call to run, which an analyst may have modified. Raises Refused."""
         return self._run(_flows.authorise(call, proposal, self._timeout, self._hold))
 
+    def resume(self, proposal_id: str, call: Call) -> Call:
+        """Finishes authorise for a call that was held, in this process or another. Raises Refused."""
+        return self._run(_flows.resume(proposal_id, call, self._timeout, self._hold))
+
+    def withdraw(self, proposal_id: str) -> None:
+        """Takes back a proposal: its case leaves the analysts' queue, and an unused approval ends."""
+        self._run(_flows.withdraw(proposal_id))
+
     def open_task(self, request: str = "", **options: Unpack[TaskOptions]) -> str:
         """Starts a task with the user's request and returns its id."""
         return self._run(_flows.open_task({**options, "task": request}))
@@ -72,7 +80,7 @@ class Client:
         self._run(_flows.append(task_id, {"segments": segments, "messages": messages}))
 
     def close_task(self, task_id: str) -> None:
-        """Ends a task and erases its context."""
+        """Ends a task, erases its context and withdraws its cases."""
         self._run(_flows.close_task(task_id))
 
     @contextlib.contextmanager

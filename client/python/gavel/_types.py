@@ -49,6 +49,8 @@ class Proposal(_Context, total=False):
     task_id: str
     idempotency_key: str
     tool_digest: str
+    metadata: Mapping[str, Any]
+    hidden_arguments: Sequence[str]
 
 
 class TaskOptions(_Context, total=False):
@@ -69,11 +71,12 @@ class Reason:
 
 @dataclass(frozen=True)
 class Resolution:
-    """How a review ended. After "modify", call is the one to run."""
+    """How a review ended. After "modify", call is the one to run. reason is the analyst's, for the agent."""
 
-    decision: Literal["approve", "deny", "modify", "expired"]
+    decision: Literal["approve", "deny", "modify", "expired", "withdrawn"]
     call: Call | None
     digest: str | None
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -127,11 +130,13 @@ class Withheld(GavelError):
 
 
 class APIError(GavelError):
-    """The server refused the request."""
+    """The server refused the request. hint is for the operator: frameworks hand an error's text to the agent."""
 
-    def __init__(self, status: int, code: str, message: str, retry_after: float = 0) -> None:
-        super().__init__(status, code, message, retry_after)
-        self.status, self.code, self.message, self.retry_after = status, code, message, retry_after
+    def __init__(self, status: int, code: str, message: str, retry_after: float = 0, hint: str = "") -> None:
+        super().__init__(status, code, message, retry_after, hint)
+        self.status, self.code, self.message, self.retry_after, self.hint = status, code, message, retry_after, hint
+        if hint:
+            self.__notes__ = [hint]  # A traceback shows it.
 
     def __str__(self) -> str:
         return self.message
@@ -151,6 +156,10 @@ class Refused(GavelError):
             lead = f"Gavel holds this call for an analyst's review ({self.verdict.id})."
         elif self.verdict.resolution.decision == "expired":
             lead = "Gavel escalated this call, and no analyst answered in time."
+        elif self.verdict.resolution.decision == "withdrawn":
+            lead = "This call was withdrawn before an analyst answered."
+        elif self.verdict.resolution.reason:
+            return f"An analyst denied this call: {self.verdict.resolution.reason}"
         else:
             lead = "An analyst denied this call."
         return " ".join([lead, *(reason.message for reason in self.verdict.reasons)])

@@ -27,7 +27,7 @@ def _with_bytes(value: Any) -> Any:
     return base64.b64encode(value).decode() if isinstance(value, bytes) else plain(value)
 
 
-_encode = json.JSONEncoder(default=_with_bytes, allow_nan=False).encode
+encode = json.JSONEncoder(default=_with_bytes, allow_nan=False).encode
 
 
 def settings(url: str | None, key: str | None) -> dict[str, Any]:
@@ -63,7 +63,7 @@ class Exchange:
     def __init__(self, request: Request) -> None:
         self._deadline = min(request.deadline, time.monotonic() + _REQUEST_TIMEOUT)
         self._reply = bytearray()
-        body = None if request.body is None else _encode(request.body)
+        body = None if request.body is None else encode(request.body)
         self.options: dict[str, Any] = {
             "method": request.method,
             "url": request.path,
@@ -105,9 +105,10 @@ def refusal(status: int, reply: Any, retry_after: str) -> APIError:
     """Reads an error reply. A proxy in front of Gavel may have written it, in any format."""
     try:
         code, message = str(reply["error"]["code"]), str(reply["error"]["message"])
+        hint = str(reply["error"].get("hint", ""))
     except (KeyError, TypeError):
-        code, message = "http_error", f"the server answered {status}, not in Gavel's format; check its URL"
-    return APIError(status, code, message, int(retry_after) if retry_after.isdecimal() else 0)
+        code, message, hint = "http_error", f"the server answered {status}, not in Gavel's format", "check its URL"
+    return APIError(status, code, message, int(retry_after) if retry_after.isdecimal() else 0, hint)
 
 
 def read_id(reply: dict[str, Any]) -> str:
@@ -139,4 +140,5 @@ def _read_resolution(resolution: dict[str, Any]) -> Resolution:
         resolution["decision"],
         Call(call["name"], dict(call["arguments"])) if call else None,
         resolution.get("digest"),
+        str(resolution.get("reason", "")),
     )

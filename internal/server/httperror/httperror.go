@@ -29,7 +29,7 @@ var statuses = map[refusal.Kind]int{
 
 var errStorage = &refusal.Error{
 	Kind: refusal.Unavailable, Code: "unavailable", RetryAfter: time.Second,
-	Message: "Gavel cannot use its storage; its log has the cause",
+	Message: "Gavel cannot use its storage", Hint: "its log has the cause",
 }
 
 // Public returns what a caller may be told of err. The cause of a fault goes only to the log.
