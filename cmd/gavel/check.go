@@ -3,12 +3,11 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"os"
-	"time"
 
 	"gavel/client"
+	"gavel/internal/check"
 	"gavel/prompts"
 	"gavel/proposals"
 	"gavel/verdicts"
@@ -34,12 +33,6 @@ func (*checkCmd) Help() string {
 	return "The exit status is 0 if all are APPROVED, 3 if any is BLOCKED, else 4 if any is ESCALATE, and 1 after any error."
 }
 
-// judgeFunc waits for the verdict on one proposal.
-type judgeFunc func(context.Context, *proposals.Proposal) (*verdicts.Verdict, error)
-
-// stopError is a failure that every later proposal would meet too.
-type stopError struct{ error }
-
 func (c *checkCmd) Run(ctx context.Context) error {
 	if c.Server != "" {
 		judge, err := c.remoteJudge()
@@ -56,34 +49,21 @@ func (c *checkCmd) Run(ctx context.Context) error {
 	return c.check(ctx, local.judgeAndForget)
 }
 
-func (c *checkCmd) check(ctx context.Context, judge judgeFunc) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	report := newCheckReport(c.JSON)
-	defer report.out.Flush()
-	for line := range judgeFiles(ctx, c.Files, max(int(c.Jobs), 1), judge, report.out.Flush) {
-		if stop, ok := errors.AsType[stopError](line.err); ok {
-			return fmt.Errorf("%s: %w", line.place(), stop)
-		}
-		report.add(line)
+func (c *checkCmd) check(ctx context.Context, judge check.Judge) error {
+	switch tally, err := check.Files(ctx, c.Files, int(c.Jobs), judge, c.JSON); {
+	case err != nil:
+		return err
+	case tally.Failures > 0:
+		return exitStatus(exitError)
+	case tally.Verdicts[verdicts.Blocked] > 0:
+		return exitStatus(exitBlocked)
+	case tally.Verdicts[verdicts.Escalate] > 0:
+		return exitStatus(exitEscalated)
 	}
-	if ctx.Err() != nil {
-		return errors.New("interrupted before every proposal was judged")
-	}
-	return report.finish()
+	return nil
 }
 
-// judge takes a proposal through the gate and waits for its verdict.
-func (l *local) judge(ctx context.Context, p *proposals.Proposal) (*verdicts.Verdict, error) {
-	answer, err := l.Gate.Submit(ctx, l.Key, p)
-	for err == nil && answer.Verdict == nil {
-		answer, err = l.Gate.Await(ctx, l.Key, answer.ID, time.Minute, false)
-		err = errors.Join(err, ctx.Err())
-	}
-	return answer.Verdict, err
-}
-
-func (c *checkCmd) remoteJudge() (judgeFunc, error) {
+func (c *checkCmd) remoteJudge() (check.Judge, error) {
 	server, err := remoteFlags{c.Server}.client()
 	if err != nil {
 		return nil, err
@@ -105,7 +85,7 @@ func (c *checkCmd) remoteJudge() (judgeFunc, error) {
 		v, err := server.Judge(ctx, p)
 		refused, answered := errors.AsType[*client.Error](err)
 		if err != nil && (!answered || refused.Status == http.StatusUnauthorized) {
-			return nil, stopError{err}
+			return nil, check.Stop(err)
 		}
 		return v, err
 	}, nil

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"gavel/examples"
+	"gavel/internal/check"
 	"gavel/internal/server"
 	"gavel/internal/server/console"
 	"gavel/prompts"
@@ -68,7 +69,7 @@ func draftExamplePolicy(dir string) error {
 }
 
 func judgeExamples(ctx context.Context, local *local) error {
-	printer := newVerdictPrinter(os.Stdout)
+	printer := check.NewPrinter(os.Stdout)
 	for _, example := range examples.Proposals {
 		data, err := examples.Files.ReadFile(example.File)
 		if err != nil {
@@ -83,7 +84,7 @@ func judgeExamples(ctx context.Context, local *local) error {
 			return err
 		}
 		fmt.Printf("# %s\n# The user asked: %s\n", example.Story, proposal.Segments[0].Text)
-		printer.print("examples/"+example.File, proposal, verdict)
+		printer.Print("examples/"+example.File, proposal, verdict)
 	}
 	return nil
 }

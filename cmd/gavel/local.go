@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"gavel/prompts"
 	"gavel/proposals"
@@ -42,6 +43,16 @@ func startLocal(ctx context.Context, policy string) (*local, error) {
 	go func() { stopped <- n.run(running, localWorkers) }()
 	key := ledger.Key{ID: "local", Role: ledger.Pipeline, Tenant: ledger.DefaultTenant, Scopes: []string{"*"}, Policies: []string{"*@*"}}
 	return &local{node: n, Key: key, stop: stop, stopped: stopped}, nil
+}
+
+// judge takes a proposal through the gate and waits for its verdict.
+func (l *local) judge(ctx context.Context, p *proposals.Proposal) (*verdicts.Verdict, error) {
+	answer, err := l.Gate.Submit(ctx, l.Key, p)
+	for err == nil && answer.Verdict == nil {
+		answer, err = l.Gate.Await(ctx, l.Key, answer.ID, time.Minute, false)
+		err = errors.Join(err, ctx.Err())
+	}
+	return answer.Verdict, err
 }
 
 // judgeAndForget is judge for escalations that nobody will review, whose contexts would otherwise pile up in memory.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"gavel/internal/refusal"
 	"gavel/internal/termtext"
 )
 
@@ -73,7 +74,7 @@ func run(args []string) int {
 		return int(status)
 	}
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "gavel: %s\n", termtext.Safe(err.Error()))
+		fmt.Fprintf(os.Stderr, "gavel: %s\n", termtext.Safe(refusal.ForOperator(err)))
 		return exitError
 	}
 	return 0

@@ -1,4 +1,4 @@
-package main
+package check
 
 import (
 	"context"
@@ -33,7 +33,7 @@ func (l *checkedLine) place() string {
 
 // judgeFiles judges up to jobs proposals at once and yields them in order, until ctx ends. It calls idle before it
 // waits, so that a caller who buffers its output can be driven line by line through a pipe.
-func judgeFiles(ctx context.Context, files []string, jobs int, judge judgeFunc, idle func() error) iter.Seq[*checkedLine] {
+func judgeFiles(ctx context.Context, files []string, jobs int, judge Judge, idle func() error) iter.Seq[*checkedLine] {
 	return func(yield func(*checkedLine) bool) {
 		queue := make(chan *checkedLine, jobs-1)
 		// Nothing waits for this goroutine: a read of standard input cannot be interrupted.
@@ -64,7 +64,7 @@ func receive[T any](ctx context.Context, from <-chan T, idle func() error) (valu
 	return value, ok
 }
 
-func startLines(ctx context.Context, files []string, judge judgeFunc, queue chan<- *checkedLine) {
+func startLines(ctx context.Context, files []string, judge Judge, queue chan<- *checkedLine) {
 	defer close(queue)
 	turns := turns{}
 	for _, file := range files {

@@ -1,4 +1,4 @@
-package main
+package check
 
 import (
 	"encoding/json/v2"
@@ -30,7 +30,7 @@ func TestPrintedTextStaysText(t *testing.T) {
 			Spans: []verdicts.Span{{Segment: offset() / 10, Start: offset(), End: offset()}},
 		}
 		var out strings.Builder
-		(&verdictPrinter{out: &out}).print(text(), proposal, &verdicts.Verdict{
+		(&Printer{out: &out}).Print(text(), proposal, &verdicts.Verdict{
 			Decision: verdicts.Blocked, Stage: verdicts.Stage(text()), Policy: verdicts.PolicyRef{Name: text()},
 			Reasons: []verdicts.Reason{{Code: text(), Message: text()}}, Arguments: []verdicts.Trace{trace},
 		})

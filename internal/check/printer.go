@@ -1,4 +1,4 @@
-package main
+package check
 
 import (
 	"cmp"
@@ -43,26 +43,27 @@ var decisionStyles = map[verdicts.Decision]string{
 	verdicts.Approved: styleGreen, verdicts.Blocked: styleRed, verdicts.Escalate: styleYellow,
 }
 
-// verdictPrinter lays a verdict out for a person: the decision, why, and where each argument came from.
+// Printer lays a verdict out for a person: the decision, why, and where each argument came from.
 // Every text but its own goes through termtext.
-type verdictPrinter struct {
+type Printer struct {
 	out    io.Writer
 	colour bool
 }
 
-func newVerdictPrinter(out *os.File) *verdictPrinter {
+// NewPrinter prints in colour if out is a terminal that allows it.
+func NewPrinter(out *os.File) *Printer {
 	colour := term.IsTerminal(int(out.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	return &verdictPrinter{out: out, colour: colour}
+	return &Printer{out: out, colour: colour}
 }
 
-// print shows the verdict on a normalised proposal under a label, such as its file's name.
-func (p *verdictPrinter) print(label string, proposal *proposals.Proposal, v *verdicts.Verdict) {
+// Print shows the verdict on a normalised proposal under a label, such as its file's name.
+func (p *Printer) Print(label string, proposal *proposals.Proposal, v *verdicts.Verdict) {
 	decision := p.paint(styleBold+";"+decisionStyles[v.Decision], fmt.Sprintf("%-8s", v.Decision))
 	fmt.Fprintf(p.out, "%s  %s  %s\n", decision, p.paint(styleBold, termtext.Line(proposal.Call.Name)), p.paint(styleFaint, termtext.Line(label)))
 	for _, reason := range v.Reasons {
 		fmt.Fprintf(p.out, "  %s %s\n", termtext.Line(reason.Message), p.paint(styleFaint, "["+termtext.Line(reason.Code)+"]"))
 		if reason.Hint != "" {
-			fmt.Fprintf(p.out, "    %s\n", p.paint(styleFaint, termtext.Line(reason.Hint)))
+			fmt.Fprintf(p.out, "  %s\n", p.paint(styleFaint, "Hint: "+termtext.Line(reason.Hint)))
 		}
 	}
 	p.arguments(proposal, v.Arguments)
@@ -74,7 +75,7 @@ func (p *verdictPrinter) print(label string, proposal *proposals.Proposal, v *ve
 	fmt.Fprintf(p.out, "  %s\n\n", p.paint(styleFaint, termtext.Line(footer)))
 }
 
-func (p *verdictPrinter) arguments(proposal *proposals.Proposal, traces []verdicts.Trace) {
+func (p *Printer) arguments(proposal *proposals.Proposal, traces []verdicts.Trace) {
 	var values map[string]jsontext.Value
 	_ = json.Unmarshal(proposal.Call.Arguments, &values) // Normalise has made it an object.
 	for i, name := range slices.Sorted(maps.Keys(values)) {
@@ -110,7 +111,7 @@ func tracesOf(traces []verdicts.Trace, name string, i int) []verdicts.Trace {
 	return append(untrusted, others...)
 }
 
-func (p *verdictPrinter) trace(argument string, trace verdicts.Trace, segments []proposals.Segment) {
+func (p *Printer) trace(argument string, trace verdicts.Trace, segments []proposals.Segment) {
 	source := termtext.Line(head(cmp.Or(trace.Source, "the context"), shownPathRunes))
 	origin, style := "not in the context: the agent's own", styleYellow
 	switch trace.Origin {
@@ -137,7 +138,7 @@ func (p *verdictPrinter) trace(argument string, trace verdicts.Trace, segments [
 }
 
 // excerpt shows a span amid its neighbouring text. A task's spans point into a context that only the server holds.
-func (p *verdictPrinter) excerpt(span verdicts.Span, segments []proposals.Segment, style string) {
+func (p *Printer) excerpt(span verdicts.Span, segments []proposals.Segment, style string) {
 	if span.Segment < 0 || span.Segment >= len(segments) {
 		return
 	}
@@ -152,7 +153,7 @@ func (p *verdictPrinter) excerpt(span verdicts.Span, segments []proposals.Segmen
 	fmt.Fprintf(p.out, "      %s%s%s\n", p.paint(styleFaint, "│ "+before), p.paint(styleBold+";"+style, traced), p.paint(styleFaint, after))
 }
 
-func (p *verdictPrinter) paint(style, text string) string {
+func (p *Printer) paint(style, text string) string {
 	if !p.colour {
 		return text
 	}
