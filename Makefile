@@ -12,7 +12,7 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 MYPY_SCRIPTS := --strict --exclude 'test_.*' --ignore-missing-imports --allow-subclassing-any --allow-untyped-decorators --no-warn-unused-ignores --no-warn-return-any
 MCP_SERVER := cmd/gavel/testdata/mcp/node_modules
 
-.PHONY: build install demo test limits faults lint release
+.PHONY: build install demo test limits faults fuzz lint release
 
 build:
 	CGO_ENABLED=0 go build -ldflags "-s -w" -o bin/gavel ./cmd/gavel
@@ -36,6 +36,10 @@ limits:
 
 faults:
 	go test ./cmd/gavel -v -timeout 30m -run TestFaults -full
+
+FUZZTIME ?= 30s
+fuzz:
+	scripts/fuzz $(FUZZTIME)
 
 lint: .venv/ready
 	go vet ./...
