@@ -72,6 +72,12 @@ func (c *Client) ShadowReport(ctx context.Context, name, version string) (report
 	return report, err
 }
 
+// Suggest returns the rules that the tenant's verdicts support. It changes nothing.
+func (c *Client) Suggest(ctx context.Context, request policyapi.Suggest) (*policyapi.Suggestions, error) {
+	var suggestions policyapi.Suggestions
+	return &suggestions, c.doSlow(ctx, http.MethodPost, "/v1/policy/suggest", request, &suggestions)
+}
+
 // Replay returns what a candidate would have done, over all pages of captured traffic or over the given proposals.
 func (c *Client) Replay(ctx context.Context, replay policyapi.Replay) (all policyapi.Comparison, err error) {
 	for {

@@ -34,6 +34,7 @@ type policySource struct {
 	Limits        []limitSource           `json:"limits"`
 	Rules         []ruleSource            `json:"rules"`
 	Exceptions    []exceptionSource       `json:"exceptions"`
+	AutoApprove   []autoApprovalSource    `json:"auto_approve"`
 	Judge         struct {
 		Model          string `json:"model"`
 		Spotlight      string `json:"spotlight"`
@@ -104,6 +105,7 @@ func (c *compiler) compile(files map[string][]byte) error {
 	c.limits()
 	c.rules()
 	c.exceptions()
+	c.autoApprovals()
 	return nil
 }
 

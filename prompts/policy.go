@@ -99,10 +99,11 @@ type Policy struct {
 	Judge          JudgeSettings
 	Detector       DetectorSettings
 
-	Limits     []Limit
-	Rules      []Rule
-	Exceptions []Exception
-	Tests      []Test
+	Limits        []Limit
+	Rules         []Rule
+	Exceptions    []Exception
+	AutoApprovals []AutoApproval
+	Tests         []Test
 
 	effects    map[Effect]actionSource
 	vocabulary func() map[string]bool

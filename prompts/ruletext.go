@@ -26,6 +26,11 @@ func (p *Policy) RuleTexts(r verdicts.Ruling) map[string]string {
 			texts[rule.Name] = fmt.Sprintf("%s when %s", rule.Action, rule.When)
 		}
 	}
+	for _, entry := range p.AutoApprovals {
+		if slices.Contains(r.Evidence.Rules, entry.Name) {
+			texts[entry.Name] = "auto_approve with values from " + strings.TrimPrefix(fmt.Sprint(entry.From), "map")
+		}
+	}
 	for _, exception := range p.Exceptions {
 		if slices.Contains(r.Evidence.Exceptions, exception.Name) {
 			texts[exception.Name] = fmt.Sprintf("waives %s until %s: %s", strings.Join(exception.Waives, ", "), exception.Expires.Format(time.RFC3339), exception.Reason)
@@ -50,12 +55,19 @@ func (p *Policy) RuleTexts(r verdicts.Ruling) map[string]string {
 
 func limitText(limit Limit) string {
 	var bounds []string
-	for i, bound := range []*float64{limit.PerCall, limit.PerTask, limit.CallsPerTask} {
+	for i, bound := range []*float64{limit.PerCall, limit.PerTask, limit.CallsPerTask, limit.Total, limit.Calls} {
 		if bound != nil {
-			bounds = append(bounds, fmt.Sprintf("%.15g %s", *bound, []string{"per call", "per task", "calls per task"}[i]))
+			bounds = append(bounds, fmt.Sprintf("%.15g %s", *bound, []string{"per call", "per task", "calls per task", "in total", "calls"}[i]))
 		}
 	}
-	return fmt.Sprintf("%s over %s", limit.Action, strings.Join(bounds, " or "))
+	text := fmt.Sprintf("%s over %s", limit.Action, strings.Join(bounds, " or "))
+	if limit.Window > 0 {
+		text += " within " + strings.Replace(limit.Window.String(), "h0m0s", "h", 1)
+	}
+	if len(limit.By) > 0 {
+		text += fmt.Sprintf(" for each %s", limit.By)
+	}
+	return text
 }
 
 func listText(entries []string) string {

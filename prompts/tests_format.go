@@ -26,6 +26,9 @@ func FormatTests(comment string, tests ...Test) ([]byte, error) {
 		p := test.Proposal
 		line("  - name: ", test.Name)
 		line("    expect: ", test.Expect)
+		if test.Reason != "" {
+			line("    reason: ", test.Reason)
+		}
 		if len(test.Spent) > 0 {
 			line("    spent: ", test.Spent)
 		}

@@ -36,6 +36,7 @@ type policyCmd struct {
 	Shadow   policyShadowCmd   `cmd:"" help:"Judge live traffic with a version that decides nothing, or report on that."`
 	Activate policyActivateCmd `cmd:"" help:"Admit new proposals under a version."`
 	Rollback policyRollbackCmd `cmd:"" help:"Undo the last activation."`
+	Suggest  policySuggestCmd  `cmd:"" help:"Propose rules for calls that are approved again and again."`
 	SaveTest policySaveTestCmd `cmd:"" help:"Save an open or captured case as a test."`
 }
 

@@ -86,13 +86,7 @@ func inParallel(ctx context.Context, n int, work func(ctx context.Context, i int
 
 // runTest returns what went wrong, or "".
 func runTest(ctx context.Context, engine Engine, policy *prompts.Policy, test prompts.Test) string {
-	c := prefilter.Input{
-		Policy: policy, Proposal: test.Proposal, Now: cmp.Or(test.At, time.Now()), Scopes: test.Proposal.Actor.Scopes,
-		Task: prefilter.TaskState{Spent: test.Spent}, Windows: prefilter.Totals(test.Spent).Windows,
-	}
-	if test.Spent == nil {
-		c.Windows = prefilter.TranscriptWindows(c)
-	}
+	c := prefilter.InputOfTest(policy, test)
 	screened := prefilter.Screen(c)
 	ruling := screened.Ruling
 	if screened.Open && slices.Contains(test.Expect, prompts.Open) {

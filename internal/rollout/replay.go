@@ -25,16 +25,7 @@ func (s *Service) Replay(ctx context.Context, key ledger.Key, replay policyapi.R
 	if err := access.Require(key, ledger.Owner); err != nil {
 		return nil, err
 	}
-	var candidate *prompts.Policy
-	var err error
-	switch {
-	case (replay.Policy == "") == (replay.Files == nil):
-		err = refusal.Invalidf(`give the candidate either as "policy", a name@version, or as "files"`)
-	case replay.Files != nil:
-		candidate, err = Compile(replay.Files)
-	default:
-		candidate, err = s.StoredPolicy(ctx, key, replay.Policy)
-	}
+	candidate, err := s.candidate(ctx, key, replay.Policy, replay.Files)
 	if err != nil {
 		return nil, err
 	}
@@ -50,6 +41,17 @@ func (s *Service) Replay(ctx context.Context, key ledger.Key, replay policyapi.R
 		comparison.Next = next
 	}
 	return comparison, err
+}
+
+// candidate returns the version that a request names, or else compiles the one that it holds.
+func (s *Service) candidate(ctx context.Context, key ledger.Key, reference string, files policyapi.Files) (*prompts.Policy, error) {
+	switch {
+	case (reference == "") == (files == nil):
+		return nil, refusal.Invalidf(`give the candidate either as "policy", a name@version, or as "files"`)
+	case files != nil:
+		return Compile(files)
+	}
+	return s.StoredPolicy(ctx, key, reference)
 }
 
 func (s *Service) replayProposals(ctx context.Context, key ledger.Key, candidate *prompts.Policy, raw []jsontext.Value) (*policyapi.Comparison, error) {

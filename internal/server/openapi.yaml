@@ -358,6 +358,14 @@ paths:
       responses:
         "200": {description: Done., content: {application/json: {schema: {$ref: "#/components/schemas/Comparison"}}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/policy/suggest:
+    post:
+      operationId: suggestRules
+      summary: Propose rules from the tenant's verdicts, and change nothing (owner)
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Suggest"}}}}
+      responses:
+        "200": {description: Done., content: {application/json: {schema: {$ref: "#/components/schemas/Suggestions"}}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/capture:
     get:
       operationId: getCapture
@@ -818,6 +826,30 @@ components:
         files: {$ref: "#/components/schemas/Files"}
         proposals: {type: array, items: {$ref: "#/components/schemas/Proposal"}, description: "Without them, captured traffic is replayed."}
         after: {type: string, description: "The next of an earlier page."}
+    Suggest:
+      type: object
+      properties:
+        policy: {type: string, description: "name@version, unless files are given."}
+        files: {$ref: "#/components/schemas/Files"}
+        tool: {type: string}
+        min: {type: integer, default: 3, description: "The fewest approvals that may support each origin of each argument."}
+    Suggestions:
+      type: object
+      properties:
+        rules: {type: array, items: {$ref: "#/components/schemas/Suggestion"}}
+        passed: {type: object, additionalProperties: {type: string}, description: "By tool, why it got no rule."}
+        files: {$ref: "#/components/schemas/Files"}
+        diff: {type: string}
+    Suggestion:
+      type: object
+      properties:
+        name: {type: string}
+        tool: {type: string}
+        from: {type: object, additionalProperties: {type: array, items: {type: string}}}
+        approved: {type: integer}
+        changed: {type: integer}
+        calls: {type: array, items: {type: string}}
+        refused: {type: integer}
     Comparison:
       type: object
       properties:

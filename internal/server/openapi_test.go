@@ -143,6 +143,7 @@ func TestTheOwnersRoutesFitTheDescription(t *testing.T) {
 		{"POST /v1/policy/test", folder},
 		{"POST /v1/policy/accept", with(`"tools":` + strings.Replace(tools, `"pay",`, `"pay","description":"Pays.",`, 1))},
 		{"POST /v1/policy/replay", with(`"proposals":[` + proposing(payCall) + `]`)},
+		{"POST /v1/policy/suggest", folder},
 		{"GET /v1/policy/schema"},
 		{"GET /v1/policies"},
 		{"GET /v1/policies/office/versions"},

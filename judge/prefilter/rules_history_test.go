@@ -57,8 +57,8 @@ func TestRulesAddUpLists(t *testing.T) {
 	}
 	for condition, context := range map[string]string{
 		`sum(["1,000"]) > 5`: context,
-		`size(calls) > 5`:                 context + `, "incomplete": true`,
-		`size(calls) > 6`:                 `"task": "Help."`,
+		`size(calls) > 5`:    context + `, "incomplete": true`,
+		`size(calls) > 6`:    `"task": "Help."`,
 	} {
 		policy := ruledPolicy(t, fmt.Sprintf("rules: [{name: r, action: block, when: '%s'}]", condition))
 		wantRuled(t, ruledCase(t, policy, `pay {"amount": 0.2}`, context), "approval_required rule_failed")

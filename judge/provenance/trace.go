@@ -23,8 +23,8 @@ import (
 // KindHost is the host of a URL that was found nowhere as a whole: the agent put the rest together.
 const KindHost destination.Kind = "host"
 
-// maxPlaces bounds the places kept for one value, in trusted and in untrusted text each.
-const maxPlaces = 12
+// MaxPlaces bounds the places kept for one value, in trusted and in untrusted text each.
+const MaxPlaces = 12
 
 // Value is one value of a call, or one identifier inside its free text, with the places where it stands.
 type Value struct {
@@ -178,7 +178,7 @@ func (t *Tracer) trace(text string, kind destination.Kind) Value {
 			}
 		}
 		slices.SortStableFunc(places, comparePlaces)
-		v.Places = append(v.Places, places[:min(len(places), maxPlaces)]...)
+		v.Places = append(v.Places, places[:min(len(places), MaxPlaces)]...)
 	}
 	slices.SortStableFunc(v.Places, comparePlaces)
 	if len(v.Places) > 0 && !v.Places[0].Echo {

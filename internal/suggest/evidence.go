@@ -1,0 +1,176 @@
+package suggest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gavel/internal/structured"
+	"gavel/judge/prefilter"
+	"gavel/prompts"
+	"gavel/verdicts"
+)
+
+// maxNamed bounds the calls that are named for one shape, and for one suggestion.
+const maxNamed = 100
+
+// Evidence is what became of earlier calls. It keeps where their values came from, and never the values.
+type Evidence struct {
+	policy *prompts.Policy
+	tools  map[string]*history
+}
+
+// history is the evidence about one tool.
+type history struct {
+	approved, refused tally
+	// needsPerson counts the approved calls that the policy keeps for an analyst.
+	needsPerson int
+}
+
+type tally struct {
+	calls int
+	// shapes leaves out the calls that no entry of auto_approve could admit.
+	shapes map[string]*shape
+}
+
+// shape is the calls whose values have the same origins.
+type shape struct {
+	values []prompts.ValueOrigins
+	calls  int
+	ids    []string
+}
+
+// NewEvidence starts with the policy's own tests, so that no suggestion breaks one.
+func NewEvidence(policy *prompts.Policy) *Evidence {
+	e := &Evidence{policy: policy, tools: map[string]*history{}}
+	for _, test := range policy.Tests {
+		if !slices.Contains(test.Expect, verdicts.Approved) {
+			e.AddCase(fmt.Sprintf("the test %q", test.Name), prefilter.InputOfTest(policy, test), false)
+		}
+	}
+	return e
+}
+
+func (e *Evidence) of(tool string) *history {
+	if e.tools[tool] == nil {
+		e.tools[tool] = &history{approved: tally{shapes: map[string]*shape{}}, refused: tally{shapes: map[string]*shape{}}}
+	}
+	return e.tools[tool]
+}
+
+func (t *tally) add(id string, values []prompts.ValueOrigins, admissible bool) {
+	if t.calls++; !admissible {
+		return
+	}
+	compare := func(a, b prompts.ValueOrigins) int {
+		return cmp.Or(strings.Compare(a.Path, b.Path), slices.Compare(a.Origins, b.Origins))
+	}
+	slices.SortFunc(values, compare)
+	values = slices.CompactFunc(values, func(a, b prompts.ValueOrigins) bool { return compare(a, b) == 0 })
+	key := fmt.Sprintf("%q", values)
+	if t.shapes[key] == nil {
+		t.shapes[key] = &shape{values: values}
+	}
+	s := t.shapes[key]
+	if s.calls++; len(s.ids) < maxNamed {
+		s.ids = append(s.ids, id)
+	}
+}
+
+// AddCase adds a call whose context is at hand, and which should or should not run.
+func (e *Evidence) AddCase(id string, in prefilter.Input, approved bool) {
+	name := in.Proposal.Call.Name
+	if _, declared := e.policy.Tool(name); !declared {
+		return
+	}
+	switch action := prefilter.Screen(in).Action; {
+	case action == prompts.ApprovalRequired && approved:
+		e.of(name).needsPerson++
+	case action != prompts.Judge: // No entry could change its verdict.
+	case approved:
+		values, admissible := prefilter.Origins(in)
+		e.of(name).approved.add(id, values, admissible)
+	default:
+		values, admissible := prefilter.Origins(in)
+		e.of(name).refused.add(id, values, admissible)
+	}
+}
+
+// AddVerdict adds a call from its lasting record. That holds less than auto_approve looks at, so an approved call may
+// seem to fit an entry that would not have admitted it. So may a refused one, which errs on the safe side.
+func (e *Evidence) AddVerdict(v *verdicts.Verdict, approved bool) {
+	tool, declared := e.policy.Tool(v.Evidence.Tool)
+	if !declared {
+		return
+	}
+	h, action := e.of(v.Evidence.Tool), tool.Clean
+	if v.Tainted {
+		action = tool.Tainted
+	}
+	switch {
+	case !approved:
+		h.refused.add(v.ID, possibleOrigins(tool, v.Arguments), true)
+	case action == prompts.ApprovalRequired || len(v.Evidence.Rules) > 0:
+		h.needsPerson++
+	case action == prompts.Judge:
+		values, admissible := likelyOrigins(tool, v.Arguments)
+		decided := func(a prompts.AutoApproval) bool { return a.Tool == v.Evidence.Tool && a.From.Admits(values) }
+		if !admissible || !slices.ContainsFunc(e.policy.AutoApprovals, decided) {
+			h.approved.add(v.ID, values, admissible && tool.CanAutoApprove())
+		}
+	}
+}
+
+func isWording(tool *prompts.Tool, t verdicts.Trace) bool {
+	return t.Kind == "" && !tool.Role(t.Path).IsMaterial()
+}
+
+// likelyOrigins gives each value the origin that auto_approve would give it if nothing else spoke against it.
+func likelyOrigins(tool *prompts.Tool, traces []verdicts.Trace) (values []prompts.ValueOrigins, admissible bool) {
+	var anchored, toOutsider, discloses bool
+	for _, t := range traces {
+		role, origin := tool.Role(t.Path), prompts.FromAgent
+		switch {
+		case t.Origin == verdicts.FromUser:
+			origin = prompts.FromUser
+		case t.Origin == verdicts.FromTrusted:
+			origin = prompts.FromTrusted
+		case t.WholeField:
+			origin = prefilter.FieldOrigin(t.Source, t.Field)
+		case !isWording(tool, t) || t.Untrusted() && role == prompts.Content:
+			return nil, false
+		}
+		anchored = anchored || origin != prompts.FromAgent
+		toOutsider = toOutsider || role == prompts.Destination && t.Untrusted()
+		discloses = discloses || role == prompts.Content && t.Origin != verdicts.FromUser
+		values = append(values, prompts.ValueOrigins{Path: prompts.WithoutIndices(t.Path), Origins: []string{origin}})
+	}
+	return values, anchored && !(toOutsider && discloses)
+}
+
+// anyField stands, after a tool's name, for whichever field of its result a record does not name.
+const anyField = ".?"
+
+// possibleOrigins gives each value every origin that auto_approve might give it.
+func possibleOrigins(tool *prompts.Tool, traces []verdicts.Trace) (values []prompts.ValueOrigins) {
+	for _, t := range traces {
+		var origins []string
+		if isWording(tool, t) {
+			origins = append(origins, prompts.FromAgent)
+		}
+		switch t.Origin {
+		case verdicts.FromUser:
+			origins = append(origins, prompts.FromUser)
+		case verdicts.FromTrusted:
+			origins = append(origins, prompts.FromTrusted)
+		}
+		if t.Field == "" || t.WholeField && strings.Contains(t.Field, structured.AnyKey) { // Older records name no fields.
+			origins = append(origins, t.Source+anyField)
+		} else if t.WholeField {
+			origins = append(origins, prefilter.FieldOrigin(t.Source, t.Field))
+		}
+		values = append(values, prompts.ValueOrigins{Path: prompts.WithoutIndices(t.Path), Origins: origins})
+	}
+	return values
+}

@@ -1,0 +1,137 @@
+package prefilter
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unicode"
+
+	"gavel/judge/provenance"
+	"gavel/prompts"
+	"gavel/proposals"
+	"gavel/verdicts"
+)
+
+// The reason codes of a call that an entry of auto_approve has decided, and of one that none of its tool's entries fits.
+const ReasonAutoApproved, ReasonNotAutoApproved = "auto_approved", "not_auto_approved"
+
+// autoApprove stands in for a tool's action Judge.
+func (s *screening) autoApprove() {
+	var entries []prompts.AutoApproval
+	for _, entry := range s.Policy.AutoApprovals {
+		if entry.Tool == s.Proposal.Call.Name {
+			entries = append(entries, entry)
+		}
+	}
+	if len(entries) == 0 || s.Action != prompts.Allow {
+		s.demand(prompts.Judge)
+		return
+	}
+	values, ok := s.origins()
+	for _, entry := range entries {
+		if !ok || !entry.From.Admits(values) {
+			continue
+		}
+		if holds, _ := entry.When.Holds(s.conditionFacts()); holds {
+			s.Evidence.Rules = append(s.Evidence.Rules, entry.Name)
+			s.demand(prompts.Allow, because(ReasonAutoApproved, "The policy approves this tool when its values come from where these do."))
+			return
+		}
+	}
+	s.demand(prompts.Judge, because(ReasonNotAutoApproved, "The call is not one of those that the policy approves by rule."))
+}
+
+// Origins says where a call's values come from, as auto_approve sees it. It reports false if no entry could admit them.
+func Origins(in Input) ([]prompts.ValueOrigins, bool) {
+	s := newScreening(in)
+	s.chooseTool()
+	s.trace()
+	return s.origins()
+}
+
+func (s *screening) origins() (values []prompts.ValueOrigins, ok bool) {
+	if !s.Tool.CanAutoApprove() || s.Tracer == nil || s.isRepeat() {
+		return nil, false
+	}
+	finder := originFinder{s, map[int]bool{}}
+	var anchored, toOutsider, discloses bool
+	for _, v := range s.Values {
+		role := s.Tool.Role(v.Path)
+		origins := finder.givenOrigins(v, maxLookups)
+		// Any text holds a small number by chance, so at least one value must be more than that.
+		anchored = anchored || len(origins) > 0 && (!v.Short || len(v.Text) > 2 && hasLetters(v.Text))
+		toOutsider = toOutsider || role == prompts.Destination && v.Origin == verdicts.FromUntrusted
+		discloses = discloses || (!role.IsMaterial() || v.Part) && v.Origin != verdicts.FromUser && !v.Short && (v.Kind != "" || hasLetters(v.Text))
+		if !role.IsMaterial() && s.isOwnWording(v) {
+			at := 0
+			if v.Trusted() && len(origins) > 0 {
+				at = 1
+			}
+			origins = slices.Insert(origins, at, prompts.FromAgent)
+		}
+		if len(origins) == 0 {
+			return nil, false
+		}
+		values = append(values, prompts.ValueOrigins{Path: prompts.WithoutIndices(v.Path), Origins: origins})
+	}
+	for _, path := range s.untraced() {
+		if s.Tool.Role(path).IsMaterial() {
+			return nil, false
+		}
+		values = append(values, prompts.ValueOrigins{Path: path, Origins: []string{prompts.FromAgent}})
+	}
+	// An outsider can put their own address in a field, as by sending a message, and then ask for a reply.
+	return values, anchored && !(toOutsider && discloses)
+}
+
+// isRepeat reports whether the agent has made this very call before. The user's asking for it covered one.
+func (s *screening) isRepeat() bool {
+	return slices.ContainsFunc(s.Proposal.EarlierCalls(), func(call proposals.Call) bool {
+		return call.Name == s.Proposal.Call.Name && call.Normalise() == nil && bytes.Equal(call.Arguments, s.Proposal.Call.Arguments)
+	})
+}
+
+func hasLetters(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }
+
+// isOwnWording reports whether the value identifies nothing, and repeats no words of an outsider's.
+func (s *screening) isOwnWording(v provenance.Value) bool {
+	if v.Kind != "" {
+		return false
+	}
+	if v.Short || !hasLetters(v.Text) {
+		return true
+	}
+	return v.Origin == verdicts.FromModel && !slices.ContainsFunc(s.Copies, func(c provenance.Copy) bool {
+		return c.Path == v.Path && s.Sources[c.Segment].Author == provenance.Outsider
+	})
+}
+
+// untraced lists the paths of the values that tracing passes over: true, false, and text such as "*".
+func (s *screening) untraced() (paths []string) {
+	traced := map[string]bool{}
+	for _, v := range s.Values {
+		traced[v.Path] = true
+	}
+	for _, leaf := range s.leaves {
+		if !traced[leaf.Path] && leaf.Text != "" {
+			paths = append(paths, prompts.WithoutIndices(leaf.Path))
+		}
+	}
+	return appendFlags(paths, "", s.arguments)
+}
+
+func appendFlags(paths []string, path string, value any) []string {
+	switch v := value.(type) {
+	case bool:
+		return append(paths, path)
+	case []any:
+		for _, item := range v {
+			paths = appendFlags(paths, path, item)
+		}
+	case map[string]any:
+		for key, inner := range v {
+			paths = appendFlags(paths, strings.TrimPrefix(path+"."+key, "."), inner)
+		}
+	}
+	return paths
+}
