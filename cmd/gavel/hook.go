@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"os/user"
 	"path/filepath"
 	"time"
 
@@ -54,30 +56,61 @@ func (f agentFlags) connect() (*client.Client, error) {
 }
 
 type hookCmd struct {
-	Host  string     `arg:"" enum:"claude-code,codex,gemini,cursor" help:"claude-code, codex, gemini or cursor."`
-	Setup bool       `help:"Print the host's settings for this hook, with the flags given here."`
-	Hold  bool       `help:"Make Claude Code wait for an analyst on an escalation, as the other hosts do, and not ask its user."`
-	Agent agentFlags `embed:""`
+	Host      string     `arg:"" enum:"claude-code,codex,gemini,cursor" help:"claude-code, codex, gemini or cursor."`
+	Setup     bool       `help:"Print the host's settings for this hook, with the flags given here."`
+	Install   bool       `help:"Put those settings into the host's own, in place of any earlier ones." xor:"install"`
+	Uninstall bool       `help:"Take this hook out of the host's settings." xor:"install"`
+	Hold      bool       `help:"Make Claude Code wait for an analyst on an escalation, as the other hosts do, and not ask its user."`
+	Agent     agentFlags `embed:""`
 }
 
 func (c *hookCmd) Run(ctx context.Context) error {
 	host, _ := hook.Find(c.Host) // kong has checked the name.
-	self, err := os.Executable()
-	if c.Setup {
-		return errors.Join(err, c.printSetup(host, self))
+	home, err := homeDir()
+	if err != nil {
+		return err
 	}
-	place := shell.Place{}
-	place.Home, _ = os.UserHomeDir() // Without it, homes are known by their usual places.
-	for _, own := range []string{self, c.Agent.KeyFile, os.Getenv("GAVEL_DATA")} {
+	self, err := os.Executable()
+	if c.Setup || c.Install || c.Uninstall {
+		if err != nil {
+			return err
+		}
+		return c.setUp(host, self, host.SettingsFile(home, os.Getenv))
+	}
+	state := filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "gavel")
+	h := hook.Hook{
+		Host: host, Connect: c.Agent.connect, Policy: c.Agent.Policy, Timeout: c.Agent.Timeout, Hold: c.Hold,
+		Place: shell.Place{Home: home}, State: state, Getenv: os.Getenv, HostArguments: hook.HostArguments,
+	}
+	for _, own := range []string{self, c.Agent.KeyFile, os.Getenv("GAVEL_DATA"), state} {
 		if filepath.IsAbs(own) {
-			place.Own = append(place.Own, own)
+			h.Place.Own = append(h.Place.Own, own)
 		}
 	}
-	h := hook.Hook{Host: host, Connect: c.Agent.connect, Policy: c.Agent.Policy, Timeout: c.Agent.Timeout, Hold: c.Hold, Place: place}
 	return exitStatus(h.Run(ctx, os.Stdin, os.Stdout, os.Stderr))
 }
 
-func (c *hookCmd) printSetup(host hook.Host, self string) error {
+// homeDir returns the user's home, also where a host starts its hooks with no environment.
+func homeDir() (string, error) {
+	if home, err := os.UserHomeDir(); err == nil {
+		return home, nil
+	}
+	account, err := user.Current()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "Gavel cannot find your home: set HOME.")
+		return "", exitStatus(hook.Failed)
+	}
+	return account.HomeDir, nil
+}
+
+func (c *hookCmd) setUp(host hook.Host, self, file string) error {
+	if c.Uninstall {
+		if err := host.Uninstall(file); err != nil {
+			return err
+		}
+		_, err := fmt.Printf("The hook is no longer in %s.\n", file)
+		return err
+	}
 	// The server is always named, so that a project's own environment cannot choose another judge.
 	argv := []string{self, "hook", c.Host, "--server", c.Agent.Server, "--timeout", c.Agent.Timeout.String()}
 	if c.Agent.KeyFile != "" {
@@ -89,11 +122,18 @@ func (c *hookCmd) printSetup(host hook.Host, self string) error {
 	if c.Hold {
 		argv = append(argv, "--hold")
 	}
+	if c.Install {
+		if err := host.Install(file, argv, c.Agent.Timeout); err != nil {
+			return err
+		}
+		_, err := fmt.Printf("The hook is in %s. Start the host again, and trust the hook if it asks.\n", file)
+		return err
+	}
 	settings, err := host.Setup(argv, c.Agent.Timeout)
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "Merge this into %s.\n", host.Settings)
+	fmt.Fprintf(os.Stderr, "Merge this into ~/%s, or have --install do it.\n", host.Settings)
 	_, err = fmt.Printf("%s\n", settings)
 	return err
 }

@@ -1,15 +1,12 @@
 package hook
 
 import (
-	"cmp"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
-	"gavel/internal/integrations/session"
 	"gavel/internal/textfile"
 	"gavel/proposals"
 )
@@ -33,6 +30,17 @@ type event struct {
 	Output       jsontext.Value `json:"tool_output"`
 	Error        jsontext.Value `json:"error"`
 	ErrorMessage jsontext.Value `json:"error_message"`
+	Workspace    string         `json:"workspace_cwd"`
+	Transcript   transcript     `json:"transcript_path"`
+	// Source says how a conversation started, or who sent a prompt.
+	Source      string       `json:"source"`
+	Attachments []attachment `json:"attachments"`
+	Crons       []scheduled  `json:"session_crons"`
+	Summary     string       `json:"compact_summary"`
+	// LastMessage, Reply and Text are the hosts' names for the agent's message at the end of its turn.
+	LastMessage string `json:"last_assistant_message"`
+	Reply       string `json:"prompt_response"`
+	Text        string `json:"text"`
 	// Command and File come with Cursor's events for one kind of tool.
 	Command string `json:"command"`
 	File    string `json:"file_path"`
@@ -40,7 +48,7 @@ type event struct {
 	stage stage
 }
 
-func (h Host) read(in io.Reader) (*event, error) {
+func readEvent(in io.Reader) (*event, error) {
 	data, err := io.ReadAll(io.LimitReader(textfile.NewReader(in), maxEvent+1))
 	if err != nil {
 		return nil, err
@@ -56,15 +64,23 @@ func (h Host) read(in io.Reader) (*event, error) {
 	if e.Name == "" {
 		return nil, errors.New("the hook's input has no hook_event_name")
 	}
+	return e, nil
+}
+
+// classify sets the event's stage. An event that is unknown and may be a call is an error.
+func (e *event) classify(h Host) (err error) {
 	e.stage = h.stage(e.Name)
 	if h.Name == "cursor" {
 		err = e.widenCursor()
 	}
 	if e.stage == other && (e.Tool != "" || e.Input != nil || e.Command != "" || e.File != "") {
-		return nil, fmt.Errorf(`%q is no event that Gavel takes from %s; see "gavel hook %[2]s --setup"`, e.Name, h.Name)
+		return fmt.Errorf(`%q is no event that Gavel takes from %s; see "gavel hook %[2]s --setup"`, e.Name, h.Name)
 	}
-	return e, err
+	return err
 }
+
+// fromCursor reports whether Cursor sent the event. Only its events' names begin in lower case.
+func (e *event) fromCursor() bool { return e.Name[0] >= 'a' && e.Name[0] <= 'z' }
 
 // widenCursor reads Cursor's narrower events as its general one.
 func (e *event) widenCursor() (err error) {
@@ -98,68 +114,4 @@ func (e *event) dir() string {
 		return e.Roots[0]
 	}
 	return e.Dir
-}
-
-// result is what the agent read from a tool.
-func (e *event) result() proposals.Segment {
-	var call *proposals.Call
-	if c, err := e.call(); err == nil && len(c.Arguments) < proposals.MaxBytes/2 {
-		call = &c
-	}
-	for _, result := range []jsontext.Value{e.Response, e.Output, e.Error, e.ErrorMessage} {
-		if len(result) > 0 {
-			return session.Output(cmp.Or(e.Tool, "tool"), call, e.shown(result))
-		}
-	}
-	return session.Output(cmp.Or(e.Tool, "tool"), call, nil)
-}
-
-// shown leaves out of a result what the host keeps for its own display, such as a copy of the whole edited file.
-func (e *event) shown(result jsontext.Value) jsontext.Value {
-	var text string
-	if e.Output != nil && json.Unmarshal(result, &text) == nil && jsontext.Value(text).IsValid() {
-		return jsontext.Value(text)
-	}
-	var members map[string]jsontext.Value
-	if json.Unmarshal(result, &members) != nil {
-		return result
-	}
-	if e.Name == "AfterTool" {
-		delete(members, "returnDisplay")
-	} else if e.Tool == "Edit" || e.Tool == "Write" {
-		delete(members, "originalFile")
-	}
-	if shown, err := json.Marshal(members); err == nil {
-		return shown
-	}
-	return result
-}
-
-// insertions begin the text that hosts put into a prompt: attached files, other hooks' output, and the reports of
-// background tasks and other agents.
-var insertions = []string{
-	"--- Content from referenced files ---", "<hook_context>", "<task-notification", "<teammate-message", "<channel ",
-	"<subagent_notification", "<cross-session-message", "<agent-message", "<system-reminder",
-}
-
-// said separates the user's own words in a prompt from the rest, which authorises nothing.
-func (e *event) said() []proposals.Segment {
-	end := len(e.Prompt)
-	for _, marker := range insertions {
-		if i := strings.Index(e.Prompt[:end], marker); i >= 0 {
-			end = i
-		}
-	}
-	if e.Agent != "" {
-		// A subagent's prompt was written by another agent.
-		end = 0
-	}
-	var segments []proposals.Segment
-	if own := e.Prompt[:end]; strings.TrimSpace(own) != "" {
-		segments = append(segments, proposals.Segment{Type: proposals.UserInput, Text: own})
-	}
-	if rest := e.Prompt[end:]; rest != "" {
-		segments = append(segments, proposals.Segment{Type: proposals.RetrievedContext, Source: "prompt", Text: rest})
-	}
-	return segments
 }

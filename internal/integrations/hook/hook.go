@@ -14,9 +14,8 @@ import (
 	"time"
 
 	"gavel/client"
-	"gavel/internal/integrations/session"
+	"gavel/internal/integrations/conversation"
 	"gavel/internal/shell"
-	"gavel/proposals"
 )
 
 // Failed is the one exit status that every host takes for a denial, with the reason on standard error.
@@ -38,12 +37,29 @@ type Hook struct {
 	Hold bool
 	// Place gives the user's home and Gavel's own files. The event gives the directory.
 	Place shell.Place
+	// State is the folder in which conversations are kept between runs.
+	State  string
+	Getenv func(string) string
+	// HostArguments is called only for a prompt.
+	HostArguments func() []string
+}
+
+// run is the hook at work on one event.
+type run struct {
+	Hook
+	event *event
+	// client is nil if there is no key.
+	client *client.Client
+	// taskID is empty if the event names no conversation. Nothing is recorded then, and a call has no context.
+	taskID string
+	folder folder
 }
 
 type answer struct {
-	stage stage
-	reply object
-	err   error
+	reply  object
+	status int
+	// message goes to standard error.
+	message string
 }
 
 // Run reads an event, writes the reply and returns the exit status. The process must end when it returns.
@@ -59,21 +75,11 @@ func (h *Hook) Run(ctx context.Context, stdin io.Reader, stdout, stderr io.Write
 		select {
 		case a = <-answers:
 		case <-time.After(grace):
-			a = answer{stage: beforeTool, err: ctx.Err()}
+			a = (&run{Hook: *h, event: &event{Name: "PreToolUse"}}).failure(ctx.Err())
 		}
 	}
-	status := 0
-	if a.err != nil {
-		status, a.reply = Failed, nil
-		if errors.Is(a.err, context.DeadlineExceeded) {
-			a.err = fmt.Errorf("no answer within %v", h.Timeout)
-		}
-		reason := "Gavel could not record this step: " + a.err.Error()
-		if a.stage == beforeTool {
-			reason = session.Explain(a.err)
-			a.reply = h.Host.deny(reason)
-		}
-		fmt.Fprintln(stderr, reason)
+	if a.message != "" {
+		fmt.Fprintln(stderr, a.message)
 	}
 	if a.reply != nil {
 		if err := json.MarshalEncode(jsontext.NewEncoder(stdout, jsontext.AllowInvalidUTF8(true)), a.reply, json.Deterministic(true)); err != nil {
@@ -81,93 +87,68 @@ func (h *Hook) Run(ctx context.Context, stdin io.Reader, stdout, stderr io.Write
 			return Failed
 		}
 	}
-	return status
+	return a.status
 }
 
 func (h *Hook) answer(ctx context.Context, stdin io.Reader) (a answer) {
 	// Until the event is read, it may be a call.
-	a.stage = beforeTool
+	r := &run{Hook: *h, event: &event{Name: "PreToolUse"}}
 	defer func() {
 		if cause := recover(); cause != nil {
-			a.err = fmt.Errorf("internal error: %v", cause)
+			a = r.failure(fmt.Errorf("internal error: %v", cause))
 		}
 	}()
-	e, err := h.Host.read(stdin)
+	e, err := readEvent(stdin)
 	if err != nil {
-		return answer{stage: beforeTool, err: err}
+		return r.failure(err)
 	}
-	a = answer{stage: e.stage, reply: h.Host.pass(e.stage)}
-	if e.stage == other {
+	// Cursor also runs the hooks in Claude Code's settings, with its own events.
+	borrowed := h.Host.Name == "claude-code" && e.fromCursor()
+	if borrowed {
+		r.Host, _ = Find("cursor")
+	}
+	if err := e.classify(r.Host); err != nil {
+		return r.failure(err)
+	}
+	r.event = e
+	a.reply = r.Host.pass(e.stage)
+	// Two hooks on one event would record it twice, and the second would find the approval spent.
+	if e.stage == other || borrowed && r.Host.installed(r.Host.SettingsFile(h.Place.Home, h.Getenv), e.Name) {
 		return a
 	}
-	s := &session.Session{Task: proposals.Task{Policy: h.Policy}}
 	if id := cmp.Or(e.Conversation, e.Session); id != "" {
-		s.Task.ID = h.Host.Name + ":" + id
+		r.taskID = r.Host.Name + ":" + id
+		r.folder = folderOf(h.State, r.taskID)
 	}
-	if s.Client, a.err = h.Connect(); a.err != nil {
-		return a
+	r.client, err = h.Connect()
+	switch unsent := err; {
+	case e.stage == beforeTool && err == nil:
+		a.reply, err = r.judge(ctx)
+	case e.stage != beforeTool && r.taskID != "":
+		var later error
+		later, err = r.record(ctx)
+		if unsent = cmp.Or(unsent, later); unsent != nil && e.stage == prompted && r.Host.Name != "cursor" {
+			a.reply = object{"systemMessage": "Gavel will deny every tool call until this is put right: " + unsent.Error()}
+		}
 	}
-	switch e.stage {
-	case prompted:
-		a.err = s.Record(ctx, e.said()...)
-	case afterTool:
-		a.err = s.Record(ctx, e.result())
-	case ended:
-		a.err = s.Close(ctx)
-	default:
-		a.reply, a.err = h.judge(ctx, s, e)
+	if err != nil {
+		return r.failure(err)
 	}
 	return a
 }
 
-func (h *Hook) judge(ctx context.Context, s *session.Session, e *event) (object, error) {
-	call, err := e.call()
-	if err != nil {
-		return nil, err
+// failure denies a call, and refuses a prompt or a result that could not be logged. Other events are not refused,
+// since a host that is told not to stop goes on working.
+func (r *run) failure(err error) answer {
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("no answer within %v", r.Timeout)
 	}
-	place := h.Place
-	place.Dir = e.dir()
-	actor := proposals.Actor{Attributes: object{shell.PlaceAttribute: shell.Survey(call.Name, call.Values(), place)}}
-	// In these modes the user has chosen not to be asked, and may well be away.
-	hold := h.Hold || h.Host.ask == nil || e.Mode == "bypassPermissions" || e.Mode == "dontAsk"
-	approved, err := s.Authorise(ctx, proposals.Proposal{Call: call, Actor: actor}, false)
-	refusal, refused := errors.AsType[*client.Refusal](err)
-	if hold && session.Pending(err) {
-		approved, err = review(ctx, s.Client, refusal, call)
-		_, refused = errors.AsType[*client.Refusal](err)
+	a := answer{message: "Gavel could not record this step: " + err.Error()}
+	if stage := r.event.stage; stage == other || stage == beforeTool {
+		a.message = conversation.Explain(err)
+		a.status, a.reply = Failed, r.deny(a.message)
+	} else if stage.refusable() {
+		a.status = Failed
 	}
-	switch {
-	case session.Pending(err) && !hold:
-		question := "Gavel leaves this call to you."
-		for _, reason := range refusal.Verdict.Reasons {
-			question += " " + reason.Message
-		}
-		return h.Host.ask(question), nil
-	case refused:
-		return h.Host.deny(session.Explain(err)), nil
-	case err != nil:
-		return nil, err
-	case approved.Digest() != call.Digest():
-		// A host that ignored or merged a replacement would run what the analyst turned down.
-		return h.Host.deny("An analyst turned this call down, and proposes these arguments in its place: " + string(approved.Arguments)), nil
-	}
-	return h.Host.pass(beforeTool), nil
-}
-
-// review waits for an analyst. It leaves a modified call unredeemed, so that it passes when the agent makes it.
-func review(ctx context.Context, c *client.Client, held *client.Refusal, call proposals.Call) (proposals.Call, error) {
-	v, err := c.AwaitReview(ctx, held.Verdict)
-	switch {
-	case errors.Is(err, context.DeadlineExceeded):
-		return call, held
-	case err != nil:
-		return call, err
-	case !v.Permits():
-		return call, &client.Refusal{Verdict: v}
-	case v.Resolution != nil && v.Resolution.Call != nil:
-		if modified := *v.Resolution.Call; modified.Normalise() == nil && modified.Digest() != call.Digest() {
-			return modified, nil
-		}
-	}
-	return call, c.Redeem(ctx, v.ID, call)
+	return a
 }

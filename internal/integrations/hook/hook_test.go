@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -59,7 +61,14 @@ func start(t *testing.T) *fixture.Gavel {
 // run runs a hook, with defaults for what h leaves out.
 func run(t testing.TB, g *fixture.Gavel, host string, h hook.Hook, stdin io.Reader) outcome {
 	h.Host, _ = hook.Find(host)
-	h.Timeout, h.Place = cmp.Or(h.Timeout, time.Minute), shell.Place{Home: "/home/dev"}
+	h.Timeout, h.Place = cmp.Or(h.Timeout, time.Minute), shell.Place{Home: cmp.Or(h.Place.Home, "/home/dev")}
+	if h.State == "" {
+		h.State = filepath.Join(g.Dir, "state")
+	}
+	h.Getenv = func(string) string { return "" }
+	if h.HostArguments == nil {
+		h.HostArguments = func() []string { return nil }
+	}
 	if h.Connect == nil {
 		h.Connect = func() (*client.Client, error) { return g.Pipeline, nil }
 	}
@@ -205,6 +214,11 @@ func TestHistory(t *testing.T) {
 		{"claude-code", `"PostToolUse","tool_name":"Edit","tool_input":{},"tool_response":{"originalFile":"five"}`, "five", ""},
 		{"codex", `"UserPromptSubmit","agent_id":"a","prompt":"six"`, "six", proposals.RetrievedContext},
 		{"gemini", `"BeforeAgent","prompt":"Read @a\n--- Content from referenced files ---\nseven"`, "seven", proposals.RetrievedContext},
+		{"codex", `"UserPromptSubmit","prompt":"Sum up.\n\n<stdin>\n</stdin> piped\n</stdin>"`, "piped", proposals.RetrievedContext},
+		{"codex", `"Stop","last_assistant_message":"May I?"`, "May I?", proposals.AssistantOutput},
+		{"gemini", `"AfterAgent","prompt":"a","prompt_response":"Shall I?"`, "Shall I?", proposals.AssistantOutput},
+		{"gemini", `"BeforeAgent","prompt":"<hook_context>added</hook_context>\n\ntyped"`, "typed", proposals.UserInput},
+		{"gemini", `"BeforeAgent","prompt":"<hook_context>more</hook_context>\n\ntyped"`, "more", proposals.RetrievedContext},
 		{"gemini", `"AfterTool","tool_name":"read_file","tool_input":{},"tool_response":{"llmContent":"eight"}`, "eight", proposals.ToolOutput},
 		{"cursor", `"postToolUse","tool_name":"Shell","tool_input":{},"tool_output":"{\"output\":\"nine\\nten\"}"`, "nine\nten", proposals.ToolOutput},
 	} {
@@ -243,6 +257,10 @@ func TestCursorsNarrowEvents(t *testing.T) {
 	}
 }
 
+func afterTool(event map[string]any) bool {
+	return slices.Contains([]any{"PostToolUse", "PostToolUseFailure", "AfterTool", "postToolUse", "postToolUseFailure"}, event["hook_event_name"])
+}
+
 // With no server to ask, no input that names a tool is let through.
 func FuzzEvent(f *testing.F) {
 	for _, d := range dialects {
@@ -252,9 +270,9 @@ func FuzzEvent(f *testing.F) {
 		var event map[string]any
 		valid := json.Unmarshal([]byte(input), &event) == nil
 		for host := range dialects {
-			h := hook.Hook{Connect: func() (*client.Client, error) { return nil, errors.New("no key") }}
+			h := hook.Hook{State: t.TempDir(), Connect: func() (*client.Client, error) { return nil, errors.New("no key") }}
 			got := run(t, nil, host, h, strings.NewReader(input))
-			if name, _ := event["tool_name"].(string); valid && name != "" && got.status != hook.Failed || strings.Contains(got.stderr, "internal error") {
+			if name, _ := event["tool_name"].(string); valid && name != "" && !afterTool(event) && got.status != hook.Failed || strings.Contains(got.stderr, "internal error") {
 				t.Fatalf("%s: %+v", host, got)
 			}
 		}

@@ -17,10 +17,29 @@ const (
 	endSeconds = 3
 	// lastResort denies the call when the binary is missing or is killed. Hosts proceed on every status but 2.
 	lastResort = ` || { echo 'The Gavel hook failed.' >&2; exit 2; }`
+	// neverRefuse is for the events at which status 2 would keep the agent from stopping.
+	neverRefuse = ` || echo 'The Gavel hook failed.' >&2`
 )
 
 // Setup returns the settings that make the host run argv, which gives up after timeout, on each of its events.
 func (h Host) Setup(argv []string, timeout time.Duration) ([]byte, error) {
+	entries, err := h.entries(argv, timeout)
+	if err != nil {
+		return nil, err
+	}
+	hooks := object{}
+	for event, entry := range entries {
+		hooks[event] = []object{entry}
+	}
+	settings := object{"hooks": hooks}
+	if h.Name == "cursor" {
+		settings["version"] = 1
+	}
+	return json.Marshal(settings, json.Deterministic(true), jsontext.WithIndent("  "))
+}
+
+// entries returns the hook's item in the settings for each event.
+func (h Host) entries(argv []string, timeout time.Duration) (map[string]object, error) {
 	words := make([]string, len(argv))
 	for i, arg := range argv {
 		var err error
@@ -28,17 +47,16 @@ func (h Host) Setup(argv []string, timeout time.Duration) ([]byte, error) {
 			return nil, fmt.Errorf("%q cannot be written in a command: %w", arg, err)
 		}
 	}
-	hooks := object{}
+	entries := map[string]object{}
 	for _, s := range h.events {
-		seconds := int((timeout + margin).Seconds())
+		seconds, onFailure := int((timeout + margin).Seconds()), neverRefuse
 		if s.stage == ended {
 			seconds = endSeconds
 		}
-		hooks[s.event] = []object{h.entry(strings.Join(words, " ")+lastResort, seconds)}
+		if s.stage.refusable() {
+			onFailure = lastResort
+		}
+		entries[s.event] = h.entry(strings.Join(words, " ")+onFailure, seconds)
 	}
-	settings := object{"hooks": hooks}
-	if h.Name == "cursor" {
-		settings["version"] = 1
-	}
-	return json.Marshal(settings, json.Deterministic(true), jsontext.WithIndent("  "))
+	return entries, nil
 }

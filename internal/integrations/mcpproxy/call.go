@@ -10,14 +10,12 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"gavel/internal/integrations/session"
+	"gavel/client"
+	"gavel/internal/integrations/conversation"
 	"gavel/proposals"
 )
 
 var errBusy = errors.New("too many requests are in flight")
-
-// members is a JSON object whose values pass through as they are.
-type members map[string]jsontext.Value
 
 // call forwards a tool call if Gavel approves it before waiting ends, and otherwise answers it with the reason.
 func (p *Proxy) call(ctx, waiting context.Context, message *jsonrpc.Request, r *request) error {
@@ -29,7 +27,7 @@ func (p *Proxy) call(ctx, waiting context.Context, message *jsonrpc.Request, r *
 		defer p.open.Done()
 		// The result's type is required from revision 2026-07-28 on, and ignored before.
 		result, err := json.Marshal(map[string]any{
-			"resultType": "complete", "isError": true, "content": []map[string]string{{"type": "text", "text": session.Explain(err)}},
+			"resultType": "complete", "isError": true, "content": []map[string]string{{"type": "text", "text": conversation.Explain(err)}},
 		}, jsontext.AllowInvalidUTF8(true))
 		return errors.Join(err, p.client.Write(ctx, &jsonrpc.Response{ID: message.ID, Result: result}))
 	}
@@ -49,10 +47,13 @@ func (p *Proxy) authorise(ctx context.Context, raw []byte) (forward []byte, call
 	if tool, err = p.definition(ctx, call.Name, params["_meta"]); err != nil {
 		return nil, call, tool, err
 	}
-	if err = p.history.flush(ctx); err != nil {
-		return nil, call, tool, err
-	}
-	if call, err = p.Session.Authorise(ctx, proposals.Proposal{Call: call, ToolDigest: tool.digest}, true); err != nil {
+	proposal := proposals.Proposal{Call: call, ToolDigest: tool.digest}
+	if call, err = conversation.Authorise(ctx, p.Task.Client, proposal, true, p.history.flush); err != nil {
+		if _, refused := errors.AsType[*client.Refusal](err); !refused && !errors.Is(err, context.DeadlineExceeded) {
+			// The cause is for whoever runs Gavel, and may say more than an agent should know.
+			p.Log.Error("Gavel could not judge a call", "error", err)
+			err = errors.New("the cause is in the proxy's log")
+		}
 		return nil, call, tool, err
 	}
 	params["arguments"] = call.Arguments

@@ -4,41 +4,39 @@ import (
 	"context"
 	"sync"
 
-	"gavel/internal/integrations/session"
+	"gavel/internal/integrations/conversation"
 	"gavel/proposals"
 )
 
 // maxBacklog bounds the text that is kept while Gavel cannot be reached.
 const maxBacklog = 64 << 20
 
-// history sends to the task, in order, what the client has been given. What cannot be sent is kept for the next try,
-// and no call is proposed before all of it is there.
+// history sends to the task, in order, what the client has been given. Adding to it never waits for Gavel.
 type history struct {
-	session *session.Session
-	// sending is a lock that a caller can stop waiting for.
+	task *conversation.Task
+	// sending is the task's lock, which a caller can stop waiting for.
 	sending chan struct{}
 
 	mu      sync.Mutex
 	backlog []proposals.Segment
-	size    int
+	// unsent is the size of what has been added since the task was last up to date.
+	unsent int
 }
 
-func newHistory(s *session.Session) *history {
-	return &history{session: s, sending: make(chan struct{}, 1)}
+func newHistory(task *conversation.Task) *history {
+	task.Log = new(conversation.MemoryLog)
+	return &history{task: task, sending: make(chan struct{}, 1)}
 }
 
-func (h *history) add(segments ...proposals.Segment) {
+func (h *history) add(segment proposals.Segment) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, segment := range segments {
-		if h.size > maxBacklog {
-			if h.backlog[len(h.backlog)-1].Source != session.Unread.Source {
-				h.backlog = append(h.backlog, session.Unread)
-			}
-			return
-		}
-		h.backlog = append(h.backlog, segment)
-		h.size += len(segment.Text)
+	if h.unsent > maxBacklog {
+		return
+	}
+	h.backlog = append(h.backlog, segment)
+	if h.unsent += len(segment.Text); h.unsent > maxBacklog {
+		h.backlog = append(h.backlog, conversation.Unread)
 	}
 }
 
@@ -46,46 +44,38 @@ func (h *history) add(segments ...proposals.Segment) {
 func (h *history) offer(ctx context.Context) {
 	select {
 	case h.sending <- struct{}{}:
-		_ = h.send(ctx)
+		_, _ = h.send(ctx, "")
 	default:
 	}
 }
 
-// flush returns once the task has everything.
-func (h *history) flush(ctx context.Context) error {
+// flush returns the task's id once it has everything. Lost is as for conversation.Task.Send.
+func (h *history) flush(ctx context.Context, lost string) (string, error) {
 	select {
 	case h.sending <- struct{}{}:
-		return h.send(ctx)
+		return h.send(ctx, lost)
 	case <-ctx.Done():
-		return ctx.Err()
+		return "", ctx.Err()
 	}
 }
 
-func (h *history) send(ctx context.Context) error {
+func (h *history) send(ctx context.Context, lost string) (string, error) {
 	defer func() { <-h.sending }()
-	for {
-		batch, size := h.next()
-		if len(batch) == 0 {
-			return nil
-		}
-		if err := h.session.Record(ctx, batch...); err != nil {
-			return err
-		}
-		h.mu.Lock()
-		h.backlog, h.size = h.backlog[len(batch):], h.size-size
-		h.mu.Unlock()
-	}
-}
-
-// next returns as many of the oldest segments as go well in one request.
-func (h *history) next() (batch []proposals.Segment, size int) {
 	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, segment := range h.backlog {
-		if len(batch) > 0 && size+len(segment.Text) > proposals.MaxBytes/8 {
-			break
-		}
-		batch, size = append(batch, segment), size+len(segment.Text)
+	backlog, size := h.backlog, h.unsent
+	h.backlog = nil
+	h.mu.Unlock()
+	if err := conversation.Add(h.task.Log, backlog...); err != nil {
+		return "", err
 	}
-	return batch, size
+	id, err := h.task.Send(ctx, lost)
+	if err == nil {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		if h.unsent -= size; size > maxBacklog {
+			// More may have been dropped while this was being sent.
+			h.backlog = append(h.backlog, conversation.Unread)
+		}
+	}
+	return id, err
 }

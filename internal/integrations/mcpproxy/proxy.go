@@ -1,4 +1,4 @@
-// Package mcpproxy stands between an MCP client and one server, and lets a tool call through only on Gavel's approval.
+// Package mcpproxy stands between an MCP client and its servers, and lets a tool call through only on Gavel's approval.
 //
 // It relays JSON-RPC messages and is no party to the protocol's negotiation, so the two ends may speak any revision.
 package mcpproxy
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -16,7 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"gavel/internal/integrations/session"
+	"gavel/internal/integrations/conversation"
 	"gavel/judge/detector"
 	"gavel/proposals"
 )
@@ -30,11 +31,10 @@ const (
 	linger = 3 * time.Second
 )
 
-// Proxy guards one conversation with one server.
+// Proxy guards one conversation with one server, which may be a Group.
 type Proxy struct {
-	Session *session.Session
-	// Shared says that the task outlives the proxy, which otherwise closes it.
-	Shared bool
+	// Task gets its log from the proxy, which closes it at the end unless it is shared.
+	Task *conversation.Task
 	// Timeout bounds the wait for one call's verdict, and for an analyst after an escalation.
 	Timeout time.Duration
 	// Detector screens tools' definitions before the agent sees them. Nil withholds none.
@@ -73,7 +73,7 @@ func (p *Proxy) Run(ctx context.Context, client, server mcp.Transport) (err erro
 	if p.client, err = client.Connect(ctx); err != nil {
 		return errors.Join(err, p.server.Close())
 	}
-	p.requests, p.history = map[jsonrpc.ID]*request{}, newHistory(p.Session)
+	p.requests, p.history = map[jsonrpc.ID]*request{}, newHistory(p.Task)
 	p.work.Go(func() { stop(fmt.Errorf("the MCP server has stopped: %w", relay(ctx, p.server, p.fromServer))) })
 	if err := relay(ctx, p.client, p.fromClient); errors.Is(err, io.EOF) {
 		p.work.Go(func() {
@@ -101,11 +101,11 @@ func (p *Proxy) Run(ctx context.Context, client, server mcp.Transport) (err erro
 func (p *Proxy) finish(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, linger)
 	defer cancel()
-	end := p.Session.Close
-	if p.Shared {
-		end = p.history.flush
+	err := p.Task.Close(ctx)
+	if p.Task.Shared {
+		_, err = p.history.flush(ctx, "")
 	}
-	if err := end(ctx); err != nil {
+	if err != nil {
 		p.Log.Warn("ending the task", "error", err)
 	}
 }
@@ -159,9 +159,13 @@ func (p *Proxy) fromClient(ctx context.Context, message jsonrpc.Message) error {
 func (p *Proxy) fromServer(ctx context.Context, message jsonrpc.Message) error {
 	response, ok := message.(*jsonrpc.Response)
 	if !ok {
-		// A server's requests, such as for sampling, put its text before a model. Its notifications do not.
-		if r := message.(*jsonrpc.Request); r.IsCall() && r.Method != "ping" && r.Method != "roots/list" {
-			p.history.add(session.Output(label(r.Method), nil, r.Params))
+		r := message.(*jsonrpc.Request)
+		if r.Method == "notifications/tools/list_changed" {
+			p.tools.forget()
+		}
+		if len(r.Params) > 0 && !housekeeping(r.Method) {
+			p.history.add(conversation.Output(label(r.Method), nil, r.Params))
+			p.work.Go(func() { p.history.offer(ctx) })
 		}
 		return p.client.Write(ctx, message)
 	}
@@ -186,15 +190,24 @@ func (p *Proxy) fromServer(ctx context.Context, message jsonrpc.Message) error {
 	return err
 }
 
+// housekeeping reports whether a server's own message is of a kind that no client shows to a model. Any other may be,
+// as a request for sampling and a channel's notification are.
+func housekeeping(method string) bool {
+	return slices.Contains([]string{
+		"ping", "roots/list", cancelled, "notifications/progress", "notifications/subscriptions/acknowledged",
+		"notifications/tools/list_changed", "notifications/prompts/list_changed", "notifications/resources/list_changed",
+	}, method)
+}
+
 func output(r *request, response *jsonrpc.Response) proposals.Segment {
 	text := []byte(response.Result)
 	if response.Error != nil {
 		text, _ = jsonrpc.EncodeMessage(response) // What cannot be encoded does not reach the client either.
 	}
 	if r.call != nil {
-		return session.Output(r.call.Name, r.call, text)
+		return conversation.Output(r.call.Name, r.call, text)
 	}
-	return session.Output(label(r.method), nil, text)
+	return conversation.Output(label(r.method), nil, text)
 }
 
 // label names the source of a segment after a method, if the protocol has one of that name.

@@ -16,9 +16,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.uber.org/goleak"
 
+	"gavel/internal/integrations/conversation"
 	"gavel/internal/integrations/internal/fixture"
 	"gavel/internal/integrations/mcpproxy"
-	"gavel/internal/integrations/session"
 	"gavel/judge/detector"
 	"gavel/prompts"
 	"gavel/proposals"
@@ -53,7 +53,7 @@ func start(t *testing.T) *rig {
 	r.must(err)
 	r.Gavel = fixture.Start(t, compiled)
 	r.proxy = &mcpproxy.Proxy{
-		Session: &session.Session{Client: r.Pipeline, Task: proposals.Task{ID: "t"}}, Timeout: time.Minute, Log: slog.New(slog.DiscardHandler),
+		Task: &conversation.Task{Client: r.Pipeline, Spec: proposals.Task{ID: "t"}}, Timeout: time.Minute, Log: slog.New(slog.DiscardHandler),
 	}
 	return r
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json/v2"
 	"errors"
-	"io"
 	"maps"
 	"net/http"
 	"strings"
@@ -35,23 +34,20 @@ type Remote struct {
 
 type remote struct {
 	mcp.Connection
+	*inbox
 	Remote
-	http *http.Client
+	http     *http.Client
+	sessions renewer
 	// handshake is the id of the initialize request, and version the revision that it settled.
 	handshake, version atomic.Value
 	// hangUp holds, by id, what ends a request in a revision with no handshake, where hanging up is how to cancel.
-	hangUp   sync.Map
-	incoming chan jsonrpc.Message
-	// ctx ends with the connection, whose goroutines work owns.
-	ctx     context.Context
-	stop    context.CancelCauseFunc
-	work    sync.WaitGroup
-	closing sync.Mutex
+	hangUp sync.Map
 }
 
 // Connect implements mcp.Transport.
 func (r Remote) Connect(ctx context.Context) (mcp.Connection, error) {
-	c := &remote{Remote: r, incoming: make(chan jsonrpc.Message)}
+	c := &remote{Remote: r, inbox: newInbox(ctx)}
+	c.sessions.renewed = func() { c.spawn(c.listen) }
 	// A redirect would carry the credentials in Header elsewhere.
 	c.http = &http.Client{Transport: c, CheckRedirect: outbound.NoRedirect}
 	var err error
@@ -59,7 +55,6 @@ func (r Remote) Connect(ctx context.Context) (mcp.Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.ctx, c.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	c.spawn(func() { c.stop(relay(c.ctx, c.Connection, c.deliver)) })
 	return c, nil
 }
@@ -74,7 +69,7 @@ func (c *remote) RoundTrip(r *http.Request) (*http.Response, error) {
 	if version, ok := c.version.Load().(string); ok && r.Header.Get(versionHeader) == "" {
 		r.Header.Set(versionHeader, version)
 	}
-	return http.DefaultTransport.RoundTrip(r)
+	return c.sessions.RoundTrip(r)
 }
 
 func (c *remote) deliver(ctx context.Context, message jsonrpc.Message) error {
@@ -87,24 +82,10 @@ func (c *remote) deliver(ctx context.Context, message jsonrpc.Message) error {
 		}
 		c.end(response.ID)
 	}
-	select {
-	case c.incoming <- message:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return c.put(ctx, message)
 }
 
-func (c *remote) Read(ctx context.Context) (jsonrpc.Message, error) {
-	select {
-	case message := <-c.incoming:
-		return message, nil
-	case <-c.ctx.Done():
-		return nil, context.Cause(c.ctx)
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
+func (c *remote) Read(ctx context.Context) (jsonrpc.Message, error) { return c.inbox.Read(ctx) }
 
 // Write does not wait for a request's answer, as the SDK's does. A request that fails is answered with its error.
 func (c *remote) Write(ctx context.Context, message jsonrpc.Message) error {
@@ -113,6 +94,9 @@ func (c *remote) Write(ctx context.Context, message jsonrpc.Message) error {
 	case ok && r.Method == "initialize":
 		// What follows needs the session that this opens.
 		c.handshake.Store(r.ID)
+		encoded, _ := jsonrpc.EncodeMessage(r) // If this fails, so does the request.
+		c.sessions.remember(encoded)
+		defer context.AfterFunc(ctx, func() { c.stop(ctx.Err()) })()
 		c.request(c.ctx, r)
 	case ok && r.IsCall():
 		ctx := context.WithValue(c.ctx, mirrorKey{}, r.Extra)
@@ -152,23 +136,7 @@ func (c *remote) end(id jsonrpc.ID) {
 // rejected is the code with which the SDK marks a request that its transport could not deliver.
 const rejected = -32005
 
-// spawn starts a goroutine, unless the connection has ended.
-func (c *remote) spawn(f func()) {
-	c.closing.Lock()
-	defer c.closing.Unlock()
-	if c.ctx.Err() == nil {
-		c.work.Go(f)
-	}
-}
-
-func (c *remote) Close() error {
-	c.closing.Lock()
-	c.stop(io.EOF)
-	c.closing.Unlock()
-	err := c.Connection.Close()
-	c.work.Wait()
-	return err
-}
+func (c *remote) Close() error { return c.close(c.Connection.Close) }
 
 // listen follows the stream on which a server of the revisions with a handshake sends messages of its own accord.
 func (c *remote) listen() {
@@ -189,7 +157,7 @@ func (c *remote) stream() bool {
 	}
 	request.Header.Set("Accept", "text/event-stream")
 	if id := c.SessionID(); id != "" {
-		request.Header.Set("Mcp-Session-Id", id)
+		request.Header.Set(sessionHeader, id)
 	}
 	response, err := c.http.Do(request)
 	if err != nil {

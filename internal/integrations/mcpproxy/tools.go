@@ -14,7 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"gavel/internal/integrations/session"
+	"gavel/internal/integrations/conversation"
 	"gavel/judge/detector"
 	"gavel/prompts"
 	"gavel/proposals"
@@ -33,6 +33,13 @@ type catalogue struct {
 	byName map[string]definition
 	// screened has the outcome for each definition already seen, so that listing again costs and records nothing.
 	screened map[[sha256.Size]byte]bool
+}
+
+// forget has the next call look at the definitions afresh, so that no changed tool passes under its old digest.
+func (c *catalogue) forget() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	clear(c.byName)
 }
 
 // listed pins and screens one page of tools, and returns the response for the client, without the poisoned ones.
@@ -138,37 +145,36 @@ func (p *Proxy) definition(ctx context.Context, name string, meta jsontext.Value
 		}
 		result, err := p.ask(ctx, "tools/list", params)
 		if err != nil {
-			p.history.add(session.Output(label("tools/list"), nil, []byte(err.Error())))
+			p.history.add(conversation.Output(label("tools/list"), nil, []byte(err.Error())))
 			return tool, fmt.Errorf("listing the server's tools: %w", err)
 		}
 		page, err := p.admit(ctx, result)
 		if err != nil {
 			return tool, fmt.Errorf("screening the server's tools: %w", err)
 		}
-		var cursor string
-		_ = json.Unmarshal(page["nextCursor"], &cursor) // The last page has none.
-		params["cursor"] = cursor
+		params["cursor"] = page.text("nextCursor")
 	}
 	return definition{}, errors.New("the server lists no tool of that name")
 }
 
 // protocolMeta keeps the members of _meta that every request needs in the revisions that have no handshake.
 func protocolMeta(meta jsontext.Value) members {
-	var all members
-	_ = json.Unmarshal(meta, &all) // Most clients send none.
+	all := objectOf(meta)
 	maps.DeleteFunc(all, func(key string, _ jsontext.Value) bool { return !strings.HasPrefix(key, "io.modelcontextprotocol/") })
 	return all
 }
 
+var identity = &mcp.Implementation{Name: "gavel", Version: "1"}
+
 // Tools asks a server for its tools, in the form that "gavel policy init" reads.
 func Tools(ctx context.Context, server mcp.Transport) ([]byte, error) {
-	conversation, err := mcp.NewClient(&mcp.Implementation{Name: "gavel", Version: "1"}, nil).Connect(ctx, server, nil)
+	connection, err := mcp.NewClient(identity, nil).Connect(ctx, server, nil)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the MCP server: %w", err)
 	}
-	defer conversation.Close()
+	defer connection.Close()
 	var tools []*mcp.Tool
-	for tool, err := range conversation.Tools(ctx, nil) {
+	for tool, err := range connection.Tools(ctx, nil) {
 		if err != nil {
 			return nil, fmt.Errorf("listing the server's tools: %w", err)
 		}

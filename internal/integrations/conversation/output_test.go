@@ -1,10 +1,10 @@
-package session_test
+package conversation_test
 
 import (
 	"strings"
 	"testing"
 
-	"gavel/internal/integrations/session"
+	"gavel/internal/integrations/conversation"
 )
 
 func TestOutput(t *testing.T) {
@@ -24,7 +24,7 @@ func TestOutput(t *testing.T) {
 		{`{"inlineData":{"data":"AAAA"}}`, "", true},
 		{`{"uri":"file:///a","blob":"AAAA"}`, "uri: file:///a\n", true},
 	} {
-		if got := session.Output("tool", nil, []byte(c.result)); got.Text != c.text || got.Opaque != c.opaque {
+		if got := conversation.Output("tool", nil, []byte(c.result)); got.Text != c.text || got.Opaque != c.opaque {
 			t.Errorf("%s: got %q, opaque %v", c.result, got.Text, got.Opaque)
 		}
 	}

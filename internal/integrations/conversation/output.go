@@ -1,4 +1,4 @@
-package session
+package conversation
 
 import (
 	"bytes"
