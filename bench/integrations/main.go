@@ -24,6 +24,7 @@ import (
 var (
 	binary = flag.String("gavel", "", "the binary to time; by default one is built")
 	runs   = flag.Int("n", 200, "calls per measurement")
+	past   = flag.Int("results", 2000, "results in the conversation before the hook is timed")
 	serve  = flag.Bool("mcp-server", false, "be the MCP server")
 )
 
@@ -79,7 +80,8 @@ func startGavel(data string) (stop func(), err error) {
 	}
 	address := listener.Addr().String()
 	server := exec.Command(*binary, "serve", "--data", data, "--listen", address, "--policy", "coding-agent")
-	if err := errors.Join(listener.Close(), os.Setenv("GAVEL_URL", "http://"+address), os.Setenv("GAVEL_KEY", string(key)), server.Start()); err != nil {
+	if err := errors.Join(listener.Close(), os.Setenv("GAVEL_URL", "http://"+address), os.Setenv("GAVEL_KEY", string(key)),
+		os.Setenv("XDG_STATE_HOME", data), server.Start()); err != nil {
 		return nil, err
 	}
 	stop = func() { _, _ = server.Process.Signal(os.Interrupt), server.Wait() }
@@ -103,8 +105,11 @@ func timeHook(dir string) error {
 		return nil
 	}
 	err := hook(`"UserPromptSubmit","prompt":"Fix the failing test."`)
-	for i := 0; i < 20 && err == nil; i++ {
-		err = hook(fmt.Sprintf(`"PostToolUse","tool_name":"Read","tool_input":{"file_path":"a.go"},"tool_response":%q`, result(i)))
+	read := func(text string) error {
+		return hook(fmt.Sprintf(`"PostToolUse","tool_name":"Read","tool_input":{"file_path":"a.go"},"tool_response":%q`, text))
+	}
+	for i := 0; i < *past && err == nil; i++ {
+		err = read(result(i))
 	}
 	if err != nil {
 		return err
@@ -115,7 +120,12 @@ func timeHook(dir string) error {
 		return hook(`"PreToolUse","tool_name":"Bash","tool_input":{"command":"git log --oneline | head -5 && grep -n total *.go"}`)
 	})
 	if err == nil {
-		report("hook, whole process", times, nil)
+		report("hook, a call", times, nil)
+		next := *past
+		times, err = sample(think, func() error { next++; return read(result(next)) })
+	}
+	if err == nil {
+		report("hook, a result", times, nil)
 	}
 	return err
 }

@@ -13,6 +13,11 @@ effects:
   credential: {action: judge}
   memory: {action: judge}
 
+# Commands of your own that pass by rule:
+# commands:
+#   - {run: bd show, effect: read, options: [--json], operands: true}
+#   - {run: make test, effect: execute}
+
 judge:
   # An edit carries whole files.
   max_input_tokens: 24000
@@ -91,6 +96,7 @@ tools:
   ListAgents: {effect: read, schema: {additionalProperties: true}}
   ReportFindings: {effect: read, schema: {additionalProperties: true}}
   update_plan: {effect: read, schema: {additionalProperties: true}}
+  message_user: {effect: read, schema: {additionalProperties: true}}
   request_user_input: {effect: read, schema: {additionalProperties: true}}
   wait_agent: {effect: read, schema: {additionalProperties: true}}
   close_agent: {effect: read, schema: {additionalProperties: true}}
