@@ -17,7 +17,10 @@ import (
 func (g *group) respond(r *jsonrpc.Request) *jsonrpc.Response {
 	params := objectOf(r.Params)
 	switch r.Method {
-	case "initialize", "server/discover":
+	case "server/discover":
+		// A server that has answered this refuses the handshake which an older one needs. The client falls back on that.
+		return &jsonrpc.Response{Error: &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "begin with initialize"}}
+	case "initialize":
 		return g.introduce(r)
 	case "tools/list", "prompts/list", "resources/list":
 		return g.list(r, strings.TrimSuffix(r.Method, "/list"))
@@ -70,29 +73,22 @@ func (g *group) each(limited bool, ask func(context.Context, *member) *jsonrpc.R
 	return responses
 }
 
-// introduce merges the servers' capabilities and instructions, under the revisions that all of them speak.
+// introduce merges the servers' capabilities and instructions, under the oldest revision that any of them chose.
 func (g *group) introduce(r *jsonrpc.Request) *jsonrpc.Response {
 	responses := g.each(true, func(ctx context.Context, m *member) *jsonrpc.Response { return m.call(ctx, r) })
 	var merged members
-	var instructions, versions []string
+	var instructions []string
 	capabilities := map[string]members{}
 	for i, response := range responses {
 		if !succeeded(response) {
-			if r.Method != "initialize" {
-				// The client then falls back on the handshake, which newer servers take too.
-				return response
-			}
 			g.Log.Error("a server is left out", "server", g.members[i].name, "error", response.Error)
 			_ = g.members[i].Close()
 			continue
 		}
 		own := objectOf(response.Result)
-		var supported []string
-		_ = json.Unmarshal(own["supportedVersions"], &supported) // A handshake has none.
 		if merged == nil {
-			merged, versions = own, supported
+			merged = own
 		}
-		versions = slices.DeleteFunc(versions, func(version string) bool { return !slices.Contains(supported, version) })
 		if own.text("protocolVersion") < merged.text("protocolVersion") {
 			merged["protocolVersion"] = own["protocolVersion"]
 		}
@@ -117,11 +113,7 @@ func (g *group) introduce(r *jsonrpc.Request) *jsonrpc.Response {
 	delete(capabilities, "tasks")
 	merged.set("capabilities", capabilities)
 	merged.set("instructions", strings.Join(instructions, "\n\n"))
-	if r.Method == "initialize" {
-		merged.set("serverInfo", identity)
-	} else {
-		merged.set("supportedVersions", versions)
-	}
+	merged.set("serverInfo", identity)
 	return result(merged)
 }
 

@@ -86,10 +86,10 @@ func Effect(tool Tool) Guess {
 	return worst(verbs, byArguments(tool, verbs), byPage(name, tool), byCredentials(server, name, tool, verbs.Effect == read))
 }
 
-// nameWords sets apart the server's name in "mcp__server__tool", whose verbs say nothing about one tool.
+// nameWords sets apart the server's name in "mcp__server__tool" and "server__tool", whose verbs say nothing about one tool.
 func nameWords(name string) (server, tool []string) {
-	if parts := strings.SplitN(name, "__", 3); len(parts) == 3 && parts[0] == "mcp" {
-		server, name = words(parts[1]), parts[2]
+	if prefix, rest, ok := strings.Cut(strings.TrimPrefix(name, "mcp__"), "__"); ok && prefix != "" && rest != "" {
+		server, name = words(prefix), rest
 	}
 	return server, words(runTogether().ReplaceAllString(name, "$1 $2"))
 }
