@@ -107,6 +107,7 @@ func (a *analysis) mention(args []word) {
 			if !a.step() {
 				return
 			}
+			// Any scheme counts here, not only the web's, since the program may speak any protocol.
 			if before, _, ok := strings.Cut(field, "://"); ok && !strings.HasSuffix(before, "file") {
 				a.Destinations = append(a.Destinations, field[strings.LastIndex(before, "=")+1:])
 				continue

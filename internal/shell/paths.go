@@ -5,6 +5,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"gavel/internal/credential"
+	"gavel/internal/lazy"
 )
 
 const maxPath = 4096
@@ -113,9 +116,14 @@ func (a *analysis) secret(file string) bool {
 		within(fold(file), "/var/run") || listed("settings.json settings.local.json config.toml mcp.json", n.base()) && n.has(".claude .codex .gemini .cursor")
 }
 
+var credentialName = lazy.Regexp(`^(?:` + credential.Names + `)$`)
+
 func secretName(base string) bool {
 	if kind, ok := strings.CutPrefix(base, ".env."); ok {
 		return !listed(".example .sample .template .dist", path.Ext("."+kind))
+	}
+	if stem, kind, _ := strings.Cut(base, "."); listed("json yaml yml toml ini txt csv", kind) && credentialName().MatchString(stem) {
+		return true
 	}
 	return listed(secretSamples, base) || strings.HasPrefix(base, "ledger.db") ||
 		listed(".env .pem .key .p12 .pfx .jks .keystore .kdbx .tfstate .tfvars", path.Ext(base))

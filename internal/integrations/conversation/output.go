@@ -2,9 +2,11 @@ package conversation
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -26,7 +28,11 @@ func Output(source string, call *proposals.Call, result []byte) proposals.Segmen
 	}
 	r := rendering{seen: map[string]bool{}}
 	r.value("", value)
-	segment.Text, segment.Opaque = r.String(), r.opaque
+	segment.Text, segment.Opaque = r.String(), len(r.payloads) > 0
+	// A segment holds one file. With more, the judge is shown none, and so never approves on a part.
+	if len(r.payloads) == 1 {
+		segment.File = decodeFile(r.payloads[0])
+	}
 	return segment
 }
 
@@ -35,8 +41,9 @@ const longText = 80
 
 type rendering struct {
 	strings.Builder
-	seen   map[string]bool
-	opaque bool
+	seen map[string]bool
+	// payloads are the values that hold binary content.
+	payloads []any
 }
 
 func (r *rendering) value(key string, value any) {
@@ -69,9 +76,10 @@ func (r *rendering) value(key string, value any) {
 func (r *rendering) object(key string, object map[string]any) {
 	r.line(key, "")
 	payloads := binary(object)
-	r.opaque = r.opaque || len(payloads) > 0
 	for _, key := range slices.Sorted(maps.Keys(object)) {
-		if !slices.Contains(payloads, key) {
+		if slices.Contains(payloads, key) {
+			r.payloads = append(r.payloads, object[key])
+		} else {
 			r.value(key, object[key])
 		}
 	}
@@ -106,4 +114,22 @@ func binary(object map[string]any) []string {
 		candidates = []string{"inlineData", "image_data"}
 	}
 	return slices.DeleteFunc(candidates, func(key string) bool { return object[key] == nil })
+}
+
+// MaxFile keeps a file within one request, in base64 and with text beside it.
+const MaxFile = proposals.MaxBytes * 5 / 8
+
+// decodeFile reads base64, bare or in a data URL or an object. It returns nil for anything else.
+func decodeFile(payload any) *proposals.File {
+	if object, ok := payload.(map[string]any); ok {
+		if payload = object["base64"]; payload == nil {
+			payload = object["data"]
+		}
+	}
+	text, _ := payload.(string)
+	data, err := base64.StdEncoding.DecodeString(text[strings.LastIndex(text, ",")+1:])
+	if err != nil || len(data) == 0 || len(data) > MaxFile {
+		return nil
+	}
+	return &proposals.File{MediaType: http.DetectContentType(data), Data: data}
 }

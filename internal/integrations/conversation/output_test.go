@@ -29,3 +29,22 @@ func TestOutput(t *testing.T) {
 		}
 	}
 }
+
+func TestOutputCarriesItsOneFile(t *testing.T) {
+	t.Parallel()
+	const image = `{"type":"image","data":"iVBORw0KGgo="}`
+	for result, want := range map[string]string{
+		image: "image/png",
+		`{"type":"pdf","file":{"base64":"JVBERi0xLjQ="}}`:                "application/pdf",
+		`{"isImage":true,"stdout":"data:image/png;base64,iVBORw0KGgo="}`: "image/png",
+		"[" + image + "," + image + "]":                                  "",
+	} {
+		got, kind := conversation.Output("tool", nil, []byte(result)), ""
+		if got.File != nil {
+			kind = got.File.MediaType
+		}
+		if !got.Opaque || kind != want {
+			t.Errorf("%s: opaque %v, %q", result, got.Opaque, kind)
+		}
+	}
+}

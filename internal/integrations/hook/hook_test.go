@@ -229,12 +229,13 @@ func TestHistory(t *testing.T) {
 	}
 }
 
-func TestUnreadResultEscalates(t *testing.T) {
+func TestOversizedResultIsMarkedUnread(t *testing.T) {
 	g := start(t)
 	huge := `{"session_id":"s","hook_event_name":"PostToolUse","tool_name":"Read","tool_response":"` + strings.Repeat("a", proposals.MaxBytes+1) + `"}`
 	run(t, g, "claude-code", hook.Hook{}, strings.NewReader(huge))
-	if got := run(t, g, "claude-code", hook.Hook{}, command("claude-code", "make")); !strings.Contains(got.stdout, "cannot read") {
-		t.Errorf("%+v", got)
+	run(t, g, "claude-code", hook.Hook{}, command("claude-code", "make"))
+	if segments := g.Open(t)[0].Proposal.Segments; len(segments) != 1 || !segments[0].Opaque {
+		t.Errorf("%d segments", len(segments))
 	}
 }
 

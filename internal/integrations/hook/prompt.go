@@ -127,9 +127,6 @@ type attachment struct {
 	File string `json:"file_path"`
 }
 
-// maxAttachment keeps a file within one request, even in base64.
-const maxAttachment = proposals.MaxBytes * 2 / 3
-
 // attachments returns the files that come with a prompt, and those that Claude Code reads because it names them with @.
 func (e *event) attachments(host string) (segments []proposals.Segment) {
 	for _, attached := range e.Attachments {
@@ -154,7 +151,7 @@ const maxMentions = 100
 func readAttachment(file string) proposals.Segment {
 	segment := conversation.Unread
 	segment.Source = "attachment"
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxAttachment {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > conversation.MaxFile {
 		return segment
 	}
 	data, err := textfile.Read(file)
