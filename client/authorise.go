@@ -50,18 +50,33 @@ func (c *Client) Authorise(ctx context.Context, p *proposals.Proposal, hold bool
 		p.IdempotencyKey = rand.Text()
 	}
 	v, err := c.judge(ctx, p, c.waitQuery()+"&redeem=true")
-	if held := v; err == nil && hold {
-		if v, err = c.AwaitReview(ctx, v); errors.Is(err, context.DeadlineExceeded) {
-			return proposals.Call{}, &Refusal{held}
-		}
+	switch {
+	case err != nil:
+		return proposals.Call{}, err
+	case hold:
+		return c.Resume(ctx, v, p.Call)
 	}
-	if err != nil {
+	return c.redeemIfPermitted(ctx, v, p.Call)
+}
+
+// Resume carries on where Authorise without hold left off: it waits for the analyst's answer on a call's verdict, up
+// to ctx's deadline, and then ends as Authorise does.
+func (c *Client) Resume(ctx context.Context, held *verdicts.Verdict, call proposals.Call) (proposals.Call, error) {
+	v, err := c.AwaitReview(ctx, held)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return proposals.Call{}, &Refusal{held}
+	case err != nil:
 		return proposals.Call{}, err
 	}
+	return c.redeemIfPermitted(ctx, v, call)
+}
+
+func (c *Client) redeemIfPermitted(ctx context.Context, v *verdicts.Verdict, call proposals.Call) (proposals.Call, error) {
 	if !v.Permits() {
 		return proposals.Call{}, &Refusal{v}
 	}
-	call, err := permitted(v, p.Call)
+	call, err := permitted(v, call)
 	if err == nil && !v.Redeemed {
 		err = c.Redeem(ctx, v.ID, call)
 	}

@@ -160,6 +160,7 @@ func rewrite(p *proposals.Proposal, change func(key, text string) string) {
 	for i := range p.Segments {
 		segment := &p.Segments[i]
 		segment.Text, segment.Source = change("", segment.Text), change("", segment.Source)
+		segment.File = nil // Nothing can redact an image. The segment stays opaque.
 		if segment.Call != nil {
 			segment.Call = new(call(*segment.Call))
 		}

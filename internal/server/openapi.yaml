@@ -123,6 +123,20 @@ paths:
       responses:
         "204": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/key:
+    get:
+      operationId: describeKey
+      summary: Check the caller's own key
+      responses:
+        "200":
+          description: The key is valid.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, role, tenant]
+                properties: {id: {type: string}, role: {type: string}, tenant: {type: string}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/spotlight:
     post:
       operationId: spotlight
