@@ -11,8 +11,9 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 # The offline scripts are checked without their model libraries, which take gigabytes.
 MYPY_SCRIPTS := --strict --exclude 'test_.*' --ignore-missing-imports --allow-subclassing-any --allow-untyped-decorators --no-warn-unused-ignores --no-warn-return-any
 MCP_SERVER := cmd/gavel/testdata/mcp/node_modules
+SDKS := internal/integrations/gateway/testdata/sdks
 
-.PHONY: build install demo test limits faults fuzz lint release
+.PHONY: build install demo test limits faults fuzz sdks lint release
 
 build:
 	CGO_ENABLED=0 go build -ldflags "-s -w" -o bin/gavel ./cmd/gavel
@@ -40,6 +41,12 @@ faults:
 FUZZTIME ?= 30s
 fuzz:
 	scripts/fuzz $(FUZZTIME)
+
+# Runs real agent SDKs through the gateway, with a scripted model.
+sdks:
+	cd $(SDKS) && python3 -m venv .venv && .venv/bin/pip install --quiet --requirement requirements.txt
+	npm install --silent --no-package-lock --prefix $(SDKS)
+	go test ./internal/integrations/gateway -v -run TestSDKs -sdks
 
 lint: .venv/ready
 	go vet ./...

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"gavel/internal/lazy"
 )
 
 // The formats of OpenAI, Anthropic, Gemini, Bedrock, Vercel AI, LangChain and Pydantic AI do not clash, so one reader
@@ -28,7 +30,7 @@ var (
 		reasoning_details reasoning_items reasoning_file thought_signature logprobs`)
 	// bookkeeping names the members with which an SDK or a provider keeps track of an item. The model does not read them.
 	bookkeeping = setOf(`type kind part_kind role name id call_id tool_call_id tool_use_id tool_name index status state phase
-		outcome is_error caller created_by execution namespace toolset_name server_name server_label approval_request_id
+		outcome is_error async caller created_by execution namespace toolset_name server_name server_label approval_request_id
 		max_output_length cache_control cache_point prompt_cache_breakpoint qualifiers clear_at output_config signature
 		provider_options provider_metadata call_provider_metadata result_provider_metadata provider_executed provider_data
 		provider_details provider_name provider_url provider_response_id pricing_provider canonical_system extra_content
@@ -277,15 +279,14 @@ func (t *transcript) addWords(v voice, text string) {
 	}
 }
 
-// withoutThinking cuts off the reasoning with which many open models begin their text.
+var taggedThinking = lazy.Regexp(`(?s)(^|\n)\s*<think(ing)?>.*?(</think(ing)?>\s*|$)`)
+
+// withoutThinking cuts out the reasoning that many open models write into their text.
 func withoutThinking(text string) string {
-	for _, tag := range []string{"think>", "thinking>"} {
-		if rest, ok := strings.CutPrefix(strings.TrimSpace(text), "<"+tag); ok {
-			_, answer, _ := strings.Cut(rest, "</"+tag)
-			return strings.TrimSpace(answer)
-		}
+	if !strings.Contains(text, "<think") {
+		return text
 	}
-	return text
+	return taggedThinking().ReplaceAllString(text, "$1")
 }
 
 // addRest adds the members of an item that no reader took.

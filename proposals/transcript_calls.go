@@ -45,6 +45,7 @@ func listsResults(content gjson.Result) bool {
 func runsAtProvider(o object) bool {
 	kind := o.kind()
 	return o.get("providerexecuted").Bool() || o.get("execution").Str == "server" || o.has("tooltype") ||
+		strings.HasPrefix(o.get("environment").Get("type").Str, "container") ||
 		strings.HasPrefix(kind, "server") || strings.HasPrefix(kind, "mcp") || strings.HasPrefix(kind, "builtin")
 }
 
