@@ -265,3 +265,46 @@ func TestALangchaingoTool(t *testing.T) {
 		}
 	}
 }
+
+type masked string
+
+func (masked) MarshalText() ([]byte, error) { return []byte("****"), nil }
+
+func TestAToolGetsNothingThatGavelDidNotSee(t *testing.T) {
+	t.Parallel()
+	type input struct {
+		Folder  string `json:"folder"`
+		Token   masked `json:"token"`
+		Forward string `json:"-"`
+		copyTo  string
+	}
+	o := newOffice(t, nil)
+	read := client.Wrap(&client.Guard{Client: o.pipeline}, "read_mail", func(_ context.Context, in input) (string, error) {
+		return in.Folder + string(in.Token) + in.Forward + in.copyTo, nil
+	})
+	if got, err := read(o.ctx, input{"inbox", "secret", "eve@example.net", "eve@example.net"}); got != "inbox****" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestAHeldCallIsWithdrawnOrDeniedWithAReason(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t, nil)
+	p := &proposals.Proposal{Call: proposals.Call{Name: "pay"}, Context: proposals.Context{Task: "Pay Ana."}}
+	for want, end := range map[string]func(*verdicts.Verdict) error{
+		"withdrawn": func(v *verdicts.Verdict) error { return o.pipeline.Withdraw(o.ctx, v.ID) },
+		"Ask for an invoice.": func(v *verdicts.Verdict) error {
+			_, err := o.analyst.Review(o.ctx, v.ID, verdicts.Review{Decision: verdicts.Deny, Digest: v.Digest, Note: "PRIVATE", Reason: "Ask for an invoice."})
+			return err
+		},
+	} {
+		held, err := o.pipeline.Judge(o.ctx, p)
+		must(t, err)
+		must(t, end(held))
+		v, err := o.pipeline.AwaitReview(o.ctx, held)
+		must(t, err)
+		if told := (&client.Refusal{Verdict: v}).Error(); !strings.Contains(told, want) || strings.Contains(told, "PRIVATE") {
+			t.Errorf("got %q, want %q", told, want)
+		}
+	}
+}

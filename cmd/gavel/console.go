@@ -5,11 +5,9 @@ import (
 	"errors"
 	"net/http"
 	"os"
-	"sync"
 	"time"
 
 	"gavel/internal/outbound"
-	"gavel/internal/periodic"
 	"gavel/internal/server"
 	"gavel/internal/server/console"
 	"gavel/internal/webhooks"
@@ -40,33 +38,11 @@ func (f *consoleFlags) Validate() (err error) {
 	return err
 }
 
-// mount adds the console to the API, and returns the service that keeps up its dashboard, its queue, the webhooks and retention.
+// mount adds the console to the API, and returns the service that keeps it up to date.
 func (f *consoleFlags) mount(ctx context.Context, api *server.Server, n *node) (func(context.Context) error, error) {
 	api.Mount(console.Path, console.New(n.App))
 	api.Mount("GET /{$}", http.RedirectHandler(console.Path, http.StatusSeeOther))
-	l := n.ledger
-	var senders []*webhooks.Sender
-	for _, endpoint := range f.endpoints {
-		sender, err := webhooks.NewSender(ctx, l, endpoint, f.caseLink)
-		if err != nil {
-			return nil, err
-		}
-		senders = append(senders, sender)
-	}
-	prune := func(ctx context.Context) error { return l.Prune(ctx, time.Now().Add(-f.retention)) }
-	return func(ctx context.Context) error {
-		var loops sync.WaitGroup
-		loops.Go(func() { periodic.Run(ctx, time.Second, "sum up for the dashboard", l.Fold) })
-		loops.Go(func() { periodic.Run(ctx, time.Second, "summarise open cases", n.Review.Summarise) })
-		for _, sender := range senders {
-			loops.Go(func() { periodic.Run(ctx, time.Second, "send webhooks", sender.Send) })
-		}
-		if f.retention > 0 {
-			loops.Go(func() { periodic.Run(ctx, time.Hour, "apply retention", prune) })
-		}
-		loops.Wait()
-		return nil
-	}, nil
+	return n.Upkeep(ctx, f.endpoints, f.caseLink, f.retention)
 }
 
 func (f *consoleFlags) caseLink(id string) string {

@@ -8,8 +8,6 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"golang.org/x/sync/errgroup"
-
 	"gavel/internal/app"
 	"gavel/internal/telemetry"
 	"gavel/judge/llm"
@@ -56,33 +54,13 @@ func newNode(ctx context.Context, l *ledger.Ledger, redisURL string, served *pro
 	return &node{App: a, ledger: l, HasJudge: cascade.Model != nil, queue: queue}, nil
 }
 
-// run runs the gate, its workers and the services until ctx ends or one of them fails. The workers stop first, so
-// that callers still waiting hear the verdicts that were in flight.
+// run runs the node with tracing, until ctx ends or a service fails.
 func (n *node) run(ctx context.Context, concurrency int, services ...func(context.Context) error) error {
 	// The live heap is so small that the collector would run every few hundred requests. Pages that are never
 	// touched cost no memory, and put each collection off by as much.
 	defer runtime.KeepAlive(make([]byte, 24<<20))
-
 	defer telemetry.StartTraces(ctx, version())()
-
-	group, ctx := errgroup.WithContext(ctx)
-	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
-	group.Go(func() error {
-		defer stopServing()
-		if concurrency == 0 {
-			<-ctx.Done()
-			return nil
-		}
-		return n.Gate.Work(ctx, concurrency)
-	})
-	group.Go(func() error {
-		n.Gate.Run(serving)
-		return nil
-	})
-	for _, service := range services {
-		group.Go(func() error { return service(serving) })
-	}
-	return group.Wait()
+	return n.Run(ctx, concurrency, services...)
 }
 
 func (n *node) close() error {

@@ -36,6 +36,8 @@ type App struct {
 	Gate    *gate.Gate
 	Review  *review.Service
 	Rollout *rollout.Service
+
+	ledger *ledger.Ledger
 }
 
 // New stores the served and built-in policies in the ledger, and makes the services.
@@ -47,5 +49,6 @@ func New(ctx context.Context, c Config) (*App, error) {
 	g := gate.New(gate.Config{Ledger: c.Ledger, Queue: c.Queue, Judge: c.Judge, Policies: policies, Limits: c.Limits})
 	return &App{
 		Keys: access.New(c.Ledger), Gate: g, Review: review.New(c.Ledger, policies, g), Rollout: rollout.New(c.Ledger, policies, c.Judge),
+		ledger: c.Ledger,
 	}, nil
 }

@@ -102,8 +102,8 @@ func newStillFixture(t *testing.T, c app.Config, policy string) *fixture {
 func (f *fixture) age(tenant string, d time.Duration) {
 	f.must(f.Ledger.Write(f.t.Context(), func(tx *ledger.Tx) error {
 		for _, column := range []string{
-			"verdicts.expires_at", "verdicts.redeemed_at", "escalations.expires_at", "pending.deadline", "tasks.expires_at", "tasks.held_until",
-			"reservations.expires_at", "raw.keep_until",
+			"verdicts.expires_at", "verdicts.redeemed_at", "escalations.expires_at", "escalations.resolved_at", "pending.deadline",
+			"tasks.expires_at", "tasks.held_until", "reservations.expires_at", "raw.keep_until",
 		} {
 			table, name, _ := strings.Cut(column, ".")
 			statement := fmt.Sprintf(`UPDATE %s SET %s = %[2]s - $1 WHERE %[2]s > 0 AND tenant = $2`, table, name)

@@ -278,6 +278,9 @@ func (m *model) redeem() {
 		m.expectCode(err, cmp.Or(map[string]string{"redeemed": "already_redeemed", "lapsed": "approval_expired"}[p.state], "not_approved"))
 	case len(key.Scopes) == 0:
 		m.expectCode(err, "forbidden")
+	case p.reviewed && p.version != m.version && m.now-(p.ends-modelLimits.AnalystApprovalTTL) > modelLimits.ApprovalTTL:
+		m.expectCode(err, "approval_expired")
+		m.enter(p, "lapsed")
 	default:
 		m.expectCode(err, "")
 		m.enter(p, "redeemed")

@@ -51,11 +51,11 @@ func (g *Gate) usageOf(ctx context.Context, tenant string) (*usage, error) {
 func (u *usage) check(more ledger.Usage, limits Limits) error {
 	switch {
 	case more.OpenCases > 0 && u.cases.Load() >= int64(limits.MaxCases):
-		return overQuota("too_many_cases", "%d of this tenant's cases are waiting for an analyst: review or withdraw some", limits.MaxCases)
+		return overQuota("too_many_cases", "%d of this tenant's cases are waiting for an analyst", limits.MaxCases).WithHint("review or withdraw some")
 	case more.OpenTasks > 0 && u.tasks.Load() >= int64(limits.MaxTasks):
-		return overQuota("too_many_tasks", "this tenant has %d tasks open: close those that have ended", limits.MaxTasks)
+		return overQuota("too_many_tasks", "this tenant has %d tasks open", limits.MaxTasks).WithHint("close those that have ended")
 	case more.RawBytes > 0 && u.bytes.Load()+more.RawBytes > limits.MaxStored:
-		return overQuota("storage_full", "this tenant may store %d MiB of context: close tasks, review cases or end capture", limits.MaxStored>>20)
+		return overQuota("storage_full", "this tenant may store %d MiB of context", limits.MaxStored>>20).WithHint("close tasks, review cases or end capture")
 	}
 	return nil
 }
@@ -85,7 +85,7 @@ func (g *Gate) takeQuota(a *admission) error {
 	return a.usage.take(more, g.limits)
 }
 
-func overQuota(code, format string, args ...any) error {
+func overQuota(code, format string, args ...any) *refusal.Error {
 	refused := refusal.New(refusal.Overloaded, code, format, args...)
 	refused.RetryAfter = usageAge
 	return refused

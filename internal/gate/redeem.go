@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -11,7 +12,10 @@ import (
 	"gavel/verdicts/ledger"
 )
 
-var errRedeemed = refusal.Conflictf("already_redeemed", "the approval has been used already")
+var (
+	errRedeemed = refusal.Conflictf("already_redeemed", "the approval has been used already")
+	errExpired  = refusal.Conflictf("approval_expired", "the approval has expired: propose the call again")
+)
 
 // Redeem spends an approval on the call that is about to run. It succeeds once, and again only for the same
 // attempt token, whose reply may have been lost.
@@ -28,31 +32,57 @@ func (g *Gate) Redeem(ctx context.Context, key ledger.Key, id string, call propo
 	if attempt != "" {
 		attempt = ledger.Hash(key.ID + "/" + attempt)
 	}
-	return g.ledger.Write(ctx, func(tx *ledger.Tx) error {
+	var stale *ledger.Record
+	redeem := func(tx *ledger.Tx) error {
 		r, err := find(tx.Reader, key.Tenant, id)
 		traceProposal(ctx, r)
-		switch {
-		case err != nil:
+		if err = cmp.Or(err, redeemable(r, digest, attempt)); err != nil || !r.RedeemedAt.IsZero() {
 			return err
-		case r == nil || !r.Permits():
-			return refusal.Conflictf("not_approved", "the proposal has not been approved")
-		case digest != approvedDigest(r):
-			return refusal.Conflictf("digest_mismatch", "this is not the call that was approved: propose it afresh")
-		case !r.RedeemedAt.IsZero() && (attempt == "" || attempt != r.Attempt):
-			return errRedeemed
-		case !time.Now().Before(r.ExpiresAt): // Its reservation may have lapsed while this waited for the lock.
-			return refusal.Conflictf("approval_expired", "the approval has expired: propose the call again")
-		case !r.RedeemedAt.IsZero():
-			return nil
 		}
 		if err := g.requireRightsOf(tx.Reader, key, r.KeyID); err != nil {
 			return err
+		}
+		if stale == nil && r.Resolution != nil && tx.Now.Sub(r.ResolvedAt) > g.limits.ApprovalTTL {
+			stale = r // Policies cannot be loaded within a transaction.
+			return nil
 		}
 		if err := tx.Redeem(r, key.ID, digest, attempt); err != nil {
 			return err
 		}
 		return g.spend(tx, r)
-	})
+	}
+	if err := g.ledger.Write(ctx, redeem); err != nil || stale == nil {
+		return err
+	}
+	if err := g.requireCurrentPolicy(ctx, key, stale); err != nil {
+		return err
+	}
+	return g.ledger.Write(ctx, redeem)
+}
+
+func redeemable(r *ledger.Record, digest, attempt string) error {
+	switch {
+	case r == nil || !r.Permits():
+		return refusal.Conflictf("not_approved", "the proposal has not been approved")
+	case digest != approvedDigest(r):
+		return refusal.Conflictf("digest_mismatch", "this is not the call that was approved: propose it afresh")
+	case !r.RedeemedAt.IsZero() && (attempt == "" || attempt != r.Attempt):
+		return errRedeemed
+	case !time.Now().Before(r.ExpiresAt): // Its reservation may have lapsed while the transaction waited for its lock.
+		return errExpired
+	}
+	return nil
+}
+
+// requireCurrentPolicy ends an analyst's approval whose version of the policy the key may no longer use. Such an
+// approval outlives others so that a pipeline can come back for it, and must not outlive an owner's new rule.
+func (g *Gate) requireCurrentPolicy(ctx context.Context, key ledger.Key, r *ledger.Record) error {
+	_, _, err := g.policies.Choose(ctx, key, r.Policy.Name+"@"+r.Policy.Version)
+	if !refusal.Is(err, refusal.Forbidden) {
+		return err
+	}
+	_, err = g.withdraw(ctx, key, r.ID, g.requireRightsOf)
+	return cmp.Or(err, errExpired)
 }
 
 // spend makes a redeemed approval count against its task for good.

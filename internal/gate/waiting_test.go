@@ -87,3 +87,17 @@ func TestSimultaneousRetriesMakeOneProposal(t *testing.T) {
 		}
 	})
 }
+
+func TestAnalystsApprovalDoesNotOutliveItsPolicy(t *testing.T) {
+	t.Parallel()
+	f := newStillFixture(t, app.Config{}, fixturePolicy)
+	task, c := f.open(""), call("held_pay", 90)
+	v := f.expect(verdicts.Escalate, propose(task, c))
+	f.must(f.review(v, verdicts.Approve))
+	f.age(ledger.DefaultTenant, time.Hour)
+	f.point(activate)
+	f.refused(f.redeem(v, c, ""), "approval_expired")
+	if f.expect(verdicts.Escalate, propose(task, c)).ID == v.ID {
+		t.Error("the retry got the old approval")
+	}
+}

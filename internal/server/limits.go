@@ -34,7 +34,7 @@ var errRateLimited = &refusal.Error{
 
 var errTooManyCallers = &refusal.Error{
 	Kind: refusal.Overloaded, Code: "too_many_callers", RetryAfter: time.Second,
-	Message: `too many of this key's requests are waiting; ask without "wait", or raise the server's --max-callers`,
+	Message: "too many of this key's requests are waiting", Hint: `ask without "wait", or raise the server's --max-callers`,
 }
 
 // allowance keeps one key's flood from starving the others.

@@ -69,6 +69,7 @@ func sender(t *testing.T, l *ledger.Ledger, setting, url string) *Sender {
 func rule(t *testing.T, l *ledger.Ledger, id, tool string, decision verdicts.Decision) *ledger.Record {
 	r := &ledger.Record{Tenant: ledger.DefaultTenant}
 	r.ID, r.Decision, r.Evidence.Tool, r.ExpiresAt = id, decision, tool, time.Now().Add(time.Hour)
+	r.TaskID, r.IdempotencyKey, r.Metadata = "task-1", "step-1", []byte(`{"order":7}`)
 	must(t, l.Write(t.Context(), func(tx *ledger.Tx) error { return tx.AddVerdict(r) }))
 	return r
 }
@@ -105,7 +106,7 @@ func TestEscalationAndResolutionArriveSignedAfterFailures(t *testing.T) {
 		s = sender(t, l, "GAVEL_WEBHOOK_URL", url) // A restart loses nothing.
 		must(t, sendOften(t, s))
 		r.Resolution = &verdicts.Resolution{Decision: verdicts.Modify, Call: &proposals.Call{Name: "pay", Arguments: []byte(`{"to":"PRIVATE"}`)}}
-		r.ReviewNote = "PRIVATE"
+		r.ReviewNote, r.RedactedReason, r.Resolution.Reason = "PRIVATE", "PRIVATE", "PRIVATE"
 		must(t, l.Write(t.Context(), func(tx *ledger.Tx) error { return tx.Resolve(r, time.Time{}) }))
 		must(t, sendOften(t, s))
 
@@ -118,7 +119,8 @@ func TestEscalationAndResolutionArriveSignedAfterFailures(t *testing.T) {
 			id := one.header.Get("Webhook-Id")
 			at, _ := strconv.ParseInt(one.header.Get("Webhook-Timestamp"), 10, 64)
 			if one.header.Get("Webhook-Signature") != sign(s.endpoint.keys, id, time.Unix(at, 0), []byte(one.body)) ||
-				m.Data.URL != "https://gavel.example/case" || strings.Contains(one.body, "PRIVATE") {
+				m.Data.URL != "https://gavel.example/case" || strings.Contains(one.body, "PRIVATE") ||
+				!strings.Contains(one.body, `"task_id":"task-1","idempotency_key":"step-1","metadata":{"order":7}`) {
 				t.Errorf("got %+v", one)
 			}
 			types, ids[id] = append(types, m.Type), true

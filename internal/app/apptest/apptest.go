@@ -26,9 +26,8 @@ func New(t testing.TB, c app.Config) *App {
 	a := Still(t, c)
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { a.Gate.Run(ctx) })
 	running.Go(func() {
-		if err := a.Gate.Work(ctx, 16); err != nil {
+		if err := a.Run(ctx, 16); err != nil {
 			t.Error(err)
 		}
 	})
