@@ -18,7 +18,7 @@ const maxWait = 30 * time.Second
 // ErrBusy refuses work for which no memory came free.
 var ErrBusy = &refusal.Error{
 	Kind: refusal.Overloaded, Code: "busy", RetryAfter: time.Second,
-	Message: "the server is working on too much large context at once: try again soon, or raise its --memory",
+	Message: "the server is working on too much large context at once: try again soon", Hint: "its --memory sets the limit",
 }
 
 // Budget is memory that tenants share. Small reservations have a quarter of it to themselves, so they never queue
