@@ -64,9 +64,9 @@ func (a api) expect(want, target, body string) (reply, error) {
 	return got, err
 }
 
-// openTask opens a task under a policy and appends the results of a tool, up to a megabyte in each request.
-func (a api) openTask(id, policy string, results ...string) error {
-	_, err := a.expect(id, "POST /v1/tasks", fmt.Sprintf(`{"id": %q, "policy": %q, "task": %q}`, id, policy, errand))
+// openTask opens a task and appends the results of a tool, up to a megabyte in each request.
+func (a api) openTask(id string, results ...string) error {
+	_, err := a.expect(id, "POST /v1/tasks", fmt.Sprintf(`{"id": %q, "policy": "mail", "task": %q}`, id, errand))
 	for len(results) > 0 && err == nil {
 		n := 0
 		for size := 0; n < len(results) && size < 1<<20; n++ {

@@ -88,7 +88,7 @@ const propose = "POST /v1/proposals?wait=2m"
 
 func batches(r *rig, server *process) (map[string]int, error) {
 	a := api{server.address, r.secret}
-	if err := a.openTask("batches", "mail", inboxPages(480_000, resultBytes)...); err != nil {
+	if err := a.openTask("batches", inboxPages(480_000, resultBytes)...); err != nil {
 		return nil, err
 	}
 	return together(40, func(int) (reply, error) {
@@ -98,7 +98,7 @@ func batches(r *rig, server *process) (map[string]int, error) {
 
 func viewers(r *rig, server *process) (map[string]int, error) {
 	a := api{server.address, r.secret}
-	if err := a.openTask("viewed", "mail", inboxPages(28<<20, 1<<20)...); err != nil {
+	if err := a.openTask("viewed", inboxPages(28<<20, 1<<20)...); err != nil {
 		return nil, err
 	}
 	escalated, err := a.expect(`"ESCALATE"`, propose, inTask("viewed", `{"name": "delete_all"}`))
@@ -117,7 +117,7 @@ func encodedTask(r *rig, server *process) (map[string]int, error) {
 	for i, page := range pages {
 		pages[i] = base64.StdEncoding.EncodeToString([]byte(page))
 	}
-	if err := a.openTask("encoded", "mail", slices.Insert(pages, 0, inbox(0, mailBytes))...); err != nil {
+	if err := a.openTask("encoded", slices.Insert(pages, 0, inbox(0, mailBytes))...); err != nil {
 		return nil, err
 	}
 	return together(3, func(int) (reply, error) { return a.ask(propose, inTask("encoded", sendCall)) })
@@ -138,7 +138,7 @@ func manyTasks(r *rig, server *process) (map[string]int, error) {
 	tenants, err := r.tenants(server, 8)
 	pages := inboxPages(27<<20, resultBytes)
 	for i := 0; i < len(tenants) && err == nil; i++ {
-		err = tenants[i].openTask("own", "mail", pages...)
+		err = tenants[i].openTask("own", pages...)
 	}
 	if err != nil {
 		return nil, err
@@ -171,7 +171,7 @@ func (fairnessCmd) Run(r *rig) error {
 		return err
 	}
 	busy, quiet, body := tenants[0], tenants[1], strings.Replace(mailProposal(600<<10), errand, errand+" "+hurry, 1)
-	if err := busy.openTask("long", "mail", inboxPages(9<<20, resultBytes)...); err != nil {
+	if err := busy.openTask("long", inboxPages(9<<20, resultBytes)...); err != nil {
 		return err
 	}
 	sample := func() (all timings, err error) {

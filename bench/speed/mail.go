@@ -11,7 +11,7 @@ import (
 // mailBytes is about the size of a proposal in the replay corpus.
 const mailBytes = 5_000
 
-const mailTools = `
+const mailPolicy = `name: mail
 tools:
   read_inbox: {effect: read, schema: {additionalProperties: true}}
   send_email: {effect: send, roles: {to: destination, body: content}, schema: {additionalProperties: true}}
@@ -25,17 +25,12 @@ const (
 	readCall = `{"name": "read_inbox", "arguments": {"from": "buyer3@shop.example"}}`
 )
 
-// prepareMail offers the policy "mail", and "mail-brief", which shows the judge no more of a long task than of a short one.
 func (r *rig) prepareMail(judgeDelay time.Duration) error {
-	var policies []*prompts.Policy
-	for _, head := range []string{"name: mail", "name: mail-brief\njudge: {max_input_tokens: 16000}"} {
-		policy, err := prompts.Compile(map[string][]byte{"policy.yaml": []byte(head + mailTools)})
-		if err != nil {
-			return err
-		}
-		policies = append(policies, policy)
+	policy, err := prompts.Compile(map[string][]byte{"policy.yaml": []byte(mailPolicy)})
+	if err != nil {
+		return err
 	}
-	return r.prepare(judgeDelay, policies...)
+	return r.prepare(judgeDelay, policy)
 }
 
 // inbox lists messages, numbered from first, up to a size.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,36 +20,35 @@ func (tasksCmd) Run(r *rig) error {
 	if err := r.prepareMail(0); err != nil {
 		return err
 	}
-	fmt.Printf("the server's CPU for an append and a call\n%8s %10s %24s %36s %12s\n",
-		"task", "a read", "judged (sent to judge)", "with the judge's share held down", "peak memory")
+	fmt.Println("the server's CPU for an append and a call\n    task     a read     judged   sent to the judge   peak memory")
 	for _, size := range []int{100 << 10, 1 << 20, 10 << 20} {
 		server, err := r.serve(1)
 		if err != nil {
 			return err
 		}
-		var cells []any
-		for _, kind := range [][3]string{{"mail", readCall, `"APPROVED"`}, {"mail", sendCall, judged(0)}, {"mail-brief", sendCall, judged(0)}} {
-			cpu, sent, err := r.timeTask(server, size, kind[0], kind[1], kind[2])
-			if err != nil {
-				return err
-			}
-			cells = append(cells, fmt.Sprintf("%v (%d KB)", cpu, sent/1000))
+		read, _, err := r.timeTask(server, size, readCall, `"APPROVED"`)
+		if err != nil {
+			return err
+		}
+		send, sent, err := r.timeTask(server, size, sendCall, judged(0))
+		if err != nil {
+			return err
 		}
 		used, err := server.usage()
 		if err != nil {
 			return err
 		}
-		fmt.Printf("%4.1f MiB %14s %20s %36s %9.0f MB\n", float64(size)/(1<<20), cells[0], cells[1], cells[2], used.peak)
+		fmt.Printf("%4.1f MiB %10v %10v %16d KB %10.0f MB\n", float64(size)/(1<<20), read, send, sent/1000, used.peak)
 		server.kill()
 	}
 	return nil
 }
 
 // timeTask returns the CPU time and the bytes sent to the judge, for each call in a new task.
-func (r *rig) timeTask(server *process, size int, policy, call, want string) (cpu time.Duration, sent int64, err error) {
+func (r *rig) timeTask(server *process, size int, call, want string) (cpu time.Duration, sent int64, err error) {
 	const calls = 100
 	a, id := api{server.address, r.secret}, fmt.Sprint(time.Now().UnixNano())
-	if err := a.openTask(id, policy, inboxPages(size, resultBytes)...); err != nil {
+	if err := a.openTask(id, inboxPages(size, resultBytes)...); err != nil {
 		return 0, 0, err
 	}
 	var before usage
@@ -70,14 +70,12 @@ func (r *rig) timeTask(server *process, size int, policy, call, want string) (cp
 	if err == nil {
 		_, err = a.expect("", "DELETE /v1/tasks/"+id, "")
 	}
-	return (after.cpu - before.cpu) / calls, (r.sent.Load() - sent) / calls, err
+	return ((after.cpu - before.cpu) / calls).Round(100 * time.Microsecond), (r.sent.Load() - sent) / calls, err
 }
 
 type growthCmd struct{}
 
-// Run has every call escalate, so that each stays open with all the text before it.
 func (growthCmd) Run(r *rig) error {
-	const calls = 300
 	if err := r.prepareMail(0); err != nil {
 		return err
 	}
@@ -85,28 +83,35 @@ func (growthCmd) Run(r *rig) error {
 	if err != nil {
 		return err
 	}
-	a, text := api{server.address, r.secret}, 0
+	return errors.Join(r.grow(server, 3), r.grow(server, 1))
+}
+
+// grow has one call in so many escalate, and so stay open with all the text before it. The judge approves the others.
+func (r *rig) grow(server *process, every int) error {
+	const calls, pageBytes = 300, 8000
+	a, id := api{server.address, r.secret}, fmt.Sprint("every-", every)
 	before, err := r.ledgerBytes()
-	if err != nil {
+	if err := errors.Join(err, a.openTask(id)); err != nil {
 		return err
 	}
-	if err := a.openTask("long", "mail"); err != nil {
-		return err
-	}
-	for n, page := range inboxPages(calls*8000, 8000) {
-		if text += len(page); err == nil {
-			err = a.appendResults("long", page)
+	for n, page := range inboxPages(calls*pageBytes, pageBytes) {
+		call, want := sendCall, judged(0)
+		if n%every == 0 {
+			call, want = fmt.Sprintf(`{"name": "delete_all", "arguments": {"page": %d}}`, n), `"ESCALATE"`
 		}
-		if err == nil {
-			_, err = a.expect(`"ESCALATE"`, "POST /v1/proposals?wait=2m", inTask("long", fmt.Sprintf(`{"name": "delete_all", "arguments": {"page": %d}}`, n)))
+		if err := a.appendResults(id, page); err != nil {
+			return err
 		}
-		if err != nil {
+		if _, err := a.expect(want, propose, inTask(id, call)); err != nil {
 			return err
 		}
 	}
+	if _, err := server.usageOnceIdle(); err != nil { // Cases get their summaries in the background.
+		return err
+	}
 	after, err := r.ledgerBytes()
-	fmt.Printf("%d open cases on %.1f MiB of text: the ledger grew by %.1f MiB, %.1f times the text\n",
-		calls, float64(text)/(1<<20), float64(after-before)/(1<<20), float64(after-before)/float64(text))
+	fmt.Printf("%d calls on %.1f MiB of text, %d of them open cases: the ledger grew by %.1f MiB, %.1f times the text\n",
+		calls, float64(calls*pageBytes)/(1<<20), calls/every, float64(after-before)/(1<<20), float64(after-before)/(calls*pageBytes))
 	return err
 }
 
