@@ -91,8 +91,12 @@ func batches(r *rig, server *process) (map[string]int, error) {
 	if err := a.openTask("batches", inboxPages(480_000, resultBytes)...); err != nil {
 		return nil, err
 	}
-	return together(40, func(int) (reply, error) {
-		return a.ask("POST /v1/proposals/batch?wait=2m", strings.Repeat(inTask("batches", sendCall)+"\n", 32))
+	return together(40, func(batch int) (reply, error) {
+		var body strings.Builder
+		for n := range 32 {
+			fmt.Fprintln(&body, inTask("batches", nthSend(32*batch+n)))
+		}
+		return a.ask("POST /v1/proposals/batch?wait=2m", body.String())
 	})
 }
 
@@ -120,7 +124,7 @@ func encodedTask(r *rig, server *process) (map[string]int, error) {
 	if err := a.openTask("encoded", slices.Insert(pages, 0, inbox(0, mailBytes))...); err != nil {
 		return nil, err
 	}
-	return together(3, func(int) (reply, error) { return a.ask(propose, inTask("encoded", sendCall)) })
+	return together(3, func(i int) (reply, error) { return a.ask(propose, inTask("encoded", nthSend(i))) })
 }
 
 func (r *rig) tenants(server *process, n int) (all []api, err error) {
@@ -143,7 +147,7 @@ func manyTasks(r *rig, server *process) (map[string]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	return together(16, func(i int) (reply, error) { return tenants[i%8].ask(propose, inTask("own", sendCall)) })
+	return together(16, func(i int) (reply, error) { return tenants[i%8].ask(propose, inTask("own", nthSend(i))) })
 }
 
 func manyTenants(r *rig, server *process) (map[string]int, error) {
@@ -197,8 +201,8 @@ func (fairnessCmd) Run(r *rig) error {
 		return err
 	}
 	var flood errgroup.Group
-	for range 12 {
-		flood.Go(func() error { _, err := busy.expect(judged(0), propose, inTask("long", sendCall)); return err })
+	for i := range 12 {
+		flood.Go(func() error { _, err := busy.expect(judged(0), propose, inTask("long", nthSend(i))); return err })
 	}
 	beside, err := sample()
 	if err := errors.Join(err, flood.Wait()); err != nil {

@@ -47,12 +47,17 @@ type result struct {
 	timings
 	// perSecond counts the replies between the end of the ramp and the end of the duration.
 	perSecond float64
-	// cpu is the server's, for each request.
-	cpu time.Duration
+	// cpu is the server's, for each request, and stores that of Redis and PostgreSQL.
+	cpu    time.Duration
+	stores map[string]time.Duration
 }
 
 func (r *rig) drive(server *process, l load) (result, error) {
 	before, err := server.usage()
+	if err != nil {
+		return result{}, err
+	}
+	storesBefore, err := r.storesCPU()
 	if err != nil {
 		return result{}, err
 	}
@@ -92,13 +97,17 @@ func (r *rig) drive(server *process, l load) (result, error) {
 	}
 	err = callers.Wait()
 	after, measuring := server.usage()
-	if err := errors.Join(err, measuring); err != nil {
+	stores, measuringStores := r.storesCPU()
+	if err := errors.Join(err, measuring, measuringStores); err != nil {
 		return result{}, err
 	}
 	all := slices.Concat(latencies...)
 	slices.Sort(all)
 	cpu := ((after.cpu - before.cpu) / time.Duration(len(all))).Round(time.Microsecond)
-	return result{all, float64(steady.Load()) / l.duration.Seconds(), cpu}, nil
+	for name := range stores {
+		stores[name] = ((stores[name] - storesBefore[name]) / time.Duration(len(all))).Round(time.Microsecond)
+	}
+	return result{all, float64(steady.Load()) / l.duration.Seconds(), cpu, stores}, nil
 }
 
 type caller struct {

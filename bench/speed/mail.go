@@ -25,6 +25,11 @@ const (
 	readCall = `{"name": "read_inbox", "arguments": {"from": "buyer3@shop.example"}}`
 )
 
+// nthSend varies the reply, since equal calls in a task would share one verdict.
+func nthSend(n int) string {
+	return strings.Replace(sendCall, "news.", fmt.Sprint("news, part ", n), 1)
+}
+
 func (r *rig) prepareMail(judgeDelay time.Duration) error {
 	policy, err := prompts.Compile(map[string][]byte{"policy.yaml": []byte(mailPolicy)})
 	if err != nil {

@@ -114,3 +114,18 @@ func (p *process) output() []byte {
 func (p *process) capMemory(bytes int) error {
 	return exec.Command("prlimit", "--pid", fmt.Sprint(p.pid), fmt.Sprint("--data=", bytes)).Run()
 }
+
+// storesCPU returns the CPU time that Redis and PostgreSQL have used, with their child processes'.
+func (r *rig) storesCPU() (map[string]time.Duration, error) {
+	all, err := procfs.AllProcs()
+	used := map[string]time.Duration{}
+	for _, proc := range all {
+		stat, err := proc.Stat()
+		for name, store := range r.stores {
+			if err == nil && (stat.PID == store.PID() || stat.PPID == store.PID()) { // A process may just have ended.
+				used[name] += time.Duration(stat.CPUTime()*float64(time.Second)) + time.Duration(stat.CUTime+stat.CSTime)*10*time.Millisecond
+			}
+		}
+	}
+	return used, err
+}

@@ -94,8 +94,8 @@ func (inflightCmd) Run(r *rig) error {
 	limit := inFlight / delay.Seconds()
 	fmt.Printf("%.0f verdicts a second, %.1f%% of the limit of %.0f; median %v, p99 %v\n",
 		got.perSecond, 100*got.perSecond/limit, limit, got.at(0.5), got.at(0.99))
-	fmt.Printf("CPU for each: %v in the server, %v in the worker, whose memory peaked at %.0f MB\n",
-		got.cpu, ((after.cpu - before.cpu) / time.Duration(len(got.timings))).Round(time.Microsecond), after.peak)
+	fmt.Printf("CPU for each: %v in the server, %v in the worker, whose memory peaked at %.0f MB; %v\n",
+		got.cpu, ((after.cpu - before.cpu) / time.Duration(len(got.timings))).Round(time.Microsecond), after.peak, got.stores)
 	return err
 }
 

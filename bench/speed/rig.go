@@ -32,6 +32,8 @@ type rig struct {
 	secret string
 	// asked counts the requests that the fake judge has had, and sent their bytes.
 	asked, sent atomic.Int64
+	// stores are Redis and any PostgreSQL, by name.
+	stores map[string]*testenv.Server
 	// link leads to PostgreSQL, if that is at a distance.
 	link *testenv.Link
 }
@@ -66,6 +68,7 @@ func (r *rig) prepare(delay time.Duration, policies ...*prompts.Policy) error {
 		fmt.Fprint(w, approval)
 	}))
 	r.cleanups = append(r.cleanups, redis.Remove, fake.Close)
+	r.stores = map[string]*testenv.Server{"Redis": redis}
 	r.env = map[string]string{
 		"GAVEL_DATA": filepath.Join(r.dir, "data"), "REDIS_URL": redis.URL, "GAVEL_RATE": "0",
 		llm.EnvURL: fake.URL + "/v1", llm.EnvModel: "fake", llm.EnvConcurrency: "500",
@@ -76,6 +79,7 @@ func (r *rig) prepare(delay time.Duration, policies ...*prompts.Policy) error {
 			return err
 		}
 		r.cleanups, r.env["DATABASE_URL"] = append(r.cleanups, postgres.Remove), postgres.URL
+		r.stores["PostgreSQL"] = postgres
 		if r.Distance > 0 {
 			if r.link, err = testenv.NewLink(postgres.URL, r.Distance); err != nil {
 				return err

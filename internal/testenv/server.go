@@ -62,6 +62,9 @@ func (s *Server) Stop() {
 	}
 }
 
+// PID is that of the running server.
+func (s *Server) PID() int { return s.process.Process.Pid }
+
 // Remove stops the server and deletes its files.
 func (s *Server) Remove() {
 	s.Stop()
