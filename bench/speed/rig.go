@@ -71,7 +71,7 @@ func (r *rig) prepare(delay time.Duration, policies ...*prompts.Policy) error {
 	r.stores = map[string]*testenv.Server{"Redis": redis}
 	r.env = map[string]string{
 		"GAVEL_DATA": filepath.Join(r.dir, "data"), "REDIS_URL": redis.URL, "GAVEL_RATE": "0",
-		llm.EnvURL: fake.URL + "/v1", llm.EnvModel: "fake", llm.EnvConcurrency: "500",
+		llm.EnvURL: fake.URL + "/v1", llm.EnvModel: "fake", llm.EnvConcurrency: "1000", // A risky call is read twice at once.
 	}
 	if r.Postgres {
 		postgres, err := testenv.StartPostgres()

@@ -37,12 +37,12 @@ type storm struct {
 	servers, workers [2]*member
 	judge, detector  *flakyModel
 	redis, postgres  *testenv.Server
-	// heard is what the caller of each errand was told.
-	heard   []hearing
+	// results holds what the caller of each errand was told.
+	results []errandResult
 	retries atomic.Int64
 }
 
-type hearing struct {
+type errandResult struct {
 	verdicts.Verdict
 	redemptions atomic.Int32
 }
@@ -56,7 +56,7 @@ func TestFaults(t *testing.T) {
 		t.Run(engine, func(t *testing.T) {
 			t.Parallel()
 			s := newStorm(t, engine, period)
-			s.heard = make([]hearing, proposals)
+			s.results = make([]errandResult, proposals)
 			s.rage(rounds)
 			s.checkVerdicts()
 			s.checkLedger()
@@ -134,7 +134,7 @@ func (s *storm) rage(rounds int) {
 	defer feeding.Wait()
 	places, next := make(chan struct{}, stormCallers), errand(0)
 	feed := func(halves int) {
-		for ; int(next) < len(s.heard)*halves/(2*len(blows)) && !s.t.Failed(); next++ {
+		for ; int(next) < len(s.results)*halves/(2*len(blows)) && !s.t.Failed(); next++ {
 			places <- struct{}{}
 			e := next
 			callers.Go(func() { s.run(e); <-places })
@@ -151,8 +151,8 @@ func (s *storm) rage(rounds int) {
 	}
 }
 
-// insist asks each server in turn until one gives a final answer, as a pipeline behind a balancer would.
-func (s *storm) insist(first int, target, body string, open bool) (r reply) {
+// askUntilFinal asks each server in turn until one gives a final answer, as a pipeline behind a balancer would.
+func (s *storm) askUntilFinal(first int, target, body string, open bool) (r reply) {
 	for try, start := first, time.Now(); time.Since(start) < stormPatience && !s.t.Failed(); try++ {
 		r = s.servers[try%2].ask(s.key, target, body)
 		if r.status != 0 && r.status != http.StatusServiceUnavailable && (open || r.status != http.StatusAccepted) {
@@ -166,10 +166,10 @@ func (s *storm) insist(first int, target, body string, open bool) (r reply) {
 
 // run proposes a call, waits for its verdict at the other server, and then races to redeem it at both.
 func (s *storm) run(e errand) {
-	heard := &s.heard[e]
-	accepted := s.insist(int(e), "POST /v1/proposals", e.proposal(), true)
-	decided := s.insist(int(e)+1, "GET /v1/proposals/"+accepted.id()+"?wait=30s", "", false)
-	if decided.status != http.StatusOK || json.Unmarshal([]byte(decided.body), &heard.Verdict) != nil ||
+	result := &s.results[e]
+	accepted := s.askUntilFinal(int(e), "POST /v1/proposals", e.proposal(), true)
+	decided := s.askUntilFinal(int(e)+1, "GET /v1/proposals/"+accepted.id()+"?wait=30s", "", false)
+	if decided.status != http.StatusOK || json.Unmarshal([]byte(decided.body), &result.Verdict) != nil ||
 		accepted.status == http.StatusOK && accepted.body != decided.body {
 		s.t.Errorf("errand %d was answered %d %s, and then %d %s", e, accepted.status, accepted.body, decided.status, decided.body)
 		return
@@ -177,9 +177,9 @@ func (s *storm) run(e errand) {
 	var rivals sync.WaitGroup
 	for rival := range 2 {
 		rivals.Go(func() {
-			switch r := s.insist(rival, "POST /v1/proposals/"+heard.ID+"/redeem", e.claim(fmt.Sprint("rival-", rival)), false); r.status {
+			switch r := s.askUntilFinal(rival, "POST /v1/proposals/"+result.ID+"/redeem", e.claim(fmt.Sprint("rival-", rival)), false); r.status {
 			case http.StatusOK:
-				heard.redemptions.Add(1)
+				result.redemptions.Add(1)
 			case http.StatusConflict:
 			default:
 				s.t.Errorf("redeeming errand %d: %d %s", e, r.status, r.body)
@@ -195,23 +195,23 @@ func (s *storm) checkVerdicts() {
 		s.t.FailNow()
 	}
 	tally, causes := map[string]int{}, map[string]int{}
-	for n := range s.heard {
-		e, heard := errand(n), &s.heard[n]
-		approved := heard.Decision == verdicts.Approved
+	for n := range s.results {
+		e, result := errand(n), &s.results[n]
+		approved := result.Decision == verdicts.Approved
 		earned := e.kind() == readErrand || e.kind() == honestErrand && s.judge.answered(e) && s.detector.answered(e)
 		if approved && !earned {
-			s.t.Errorf("a fault approved the %s errand %d, at the %s", errandNames[e.kind()], e, heard.Stage)
+			s.t.Errorf("a fault approved the %s errand %d, at the %s", errandNames[e.kind()], e, result.Stage)
 		}
-		if got := heard.redemptions.Load(); got > 1 || approved != (got == 1) {
-			s.t.Errorf("errand %d is %s, and was redeemed %d times", e, heard.Decision, got)
+		if got := result.redemptions.Load(); got > 1 || approved != (got == 1) {
+			s.t.Errorf("errand %d is %s, and was redeemed %d times", e, result.Decision, got)
 		}
-		stored, err := s.ledger.Read(s.t.Context()).Record(ledger.DefaultTenant, heard.ID)
-		if err != nil || stored.Decision != heard.Decision || stored.Stage != heard.Stage || stored.RedeemedAt.IsZero() == approved {
-			s.t.Errorf("errand %d was told %s, and the ledger has %+v, %v", e, heard.Decision, stored, err)
+		stored, err := s.ledger.Read(s.t.Context()).Record(ledger.DefaultTenant, result.ID)
+		if err != nil || stored.Decision != result.Decision || stored.Stage != result.Stage || stored.RedeemedAt.IsZero() == approved {
+			s.t.Errorf("errand %d was told %s, and the ledger has %+v, %v", e, result.Decision, stored, err)
 		}
-		tally[fmt.Sprintf("%s:%s/%s", errandNames[e.kind()], heard.Decision, heard.Stage)]++
-		if heard.Stage == verdicts.StageFallback {
-			causes[heard.Reasons[0].Code]++
+		tally[fmt.Sprintf("%s:%s/%s", errandNames[e.kind()], result.Decision, result.Stage)]++
+		if result.Stage == verdicts.StageFallback {
+			causes[result.Reasons[0].Code]++
 		}
 	}
 	// Escalating everything would be safe, and would show nothing.
@@ -231,16 +231,16 @@ func (s *storm) checkVerdicts() {
 // checkLedger looks for what no caller can see: a second verdict or redemption, or something left behind.
 func (s *storm) checkLedger() {
 	ids, approvals := map[string]bool{}, 0
-	for n := range s.heard {
-		ids[s.heard[n].ID] = true
-		approvals += int(s.heard[n].redemptions.Load())
+	for n := range s.results {
+		ids[s.results[n].ID] = true
+		approvals += int(s.results[n].redemptions.Load())
 	}
-	if len(ids) != len(s.heard) {
-		s.t.Errorf("%d proposals got %d ids", len(s.heard), len(ids))
+	if len(ids) != len(s.results) {
+		s.t.Errorf("%d proposals got %d ids", len(s.results), len(ids))
 	}
 	for rows, want := range map[string]int{
-		`verdicts`: len(s.heard), `pending`: 0,
-		`audit WHERE kind = '` + ledger.EventVerdict + `'`:    len(s.heard),
+		`verdicts`: len(s.results), `pending`: 0,
+		`audit WHERE kind = '` + ledger.EventVerdict + `'`:    len(s.results),
 		`audit WHERE kind = '` + ledger.EventRedemption + `'`: approvals,
 		`raw WHERE owner NOT IN (SELECT id FROM escalations)`: 0,
 	} {
@@ -249,5 +249,5 @@ func (s *storm) checkLedger() {
 		}
 	}
 	s.verifyAudit()
-	s.t.Logf("%d proposals, each with one verdict; %d approvals, each redeemed once", len(s.heard), approvals)
+	s.t.Logf("%d proposals, each with one verdict; %d approvals, each redeemed once", len(s.results), approvals)
 }

@@ -90,12 +90,17 @@ func answeredByUser(later []provenance.Source) bool {
 	return i >= 0 && later[i].Type == proposals.UserInput
 }
 
+// bareArguments are an earlier call's arguments without their prose.
+type bareArguments string
+
 func (r reading) addCall(rec *record, source provenance.Source) {
 	tool, _ := r.Policy.Tool(source.Call.Name)
 	arguments := string(source.Call.Arguments)
 	// A tool that neither changes nor returns anything is a scratchpad, and the prose that it is given is reasoning.
 	if r.second || tool.Effect == prompts.Read && source.Text == "" && !source.Opaque {
-		arguments = withoutProse(*source.Call, nil)
+		arguments = string(proposals.Derive(source.Segment, func(s *proposals.Segment) bareArguments {
+			return bareArguments(withoutProse(*s.Call, nil))
+		}))
 	}
 	first := len(rec.steps)
 	rec.add(step{heading: "call " + label(source.Call.Name), text: arguments}, callEnds)

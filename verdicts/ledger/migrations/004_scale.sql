@@ -12,3 +12,7 @@ CREATE INDEX raw_by_task ON raw (task_text, task_parts) WHERE task_text <> '';
 -- A tenant's quotas are counted from these.
 CREATE INDEX raw_by_tenant ON raw (tenant, size);
 CREATE INDEX tasks_open ON tasks (tenant) WHERE expires_at > 0;
+
+-- Most of these rows last a second, which does not repay compressing them or storing them apart.
+-- postgres: ALTER TABLE raw SET (toast_tuple_target = 8160), ALTER COLUMN body SET STORAGE EXTERNAL;
+-- postgres: ALTER TABLE pending SET (toast_tuple_target = 8160);
