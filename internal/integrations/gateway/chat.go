@@ -13,8 +13,11 @@ type chat struct{}
 
 func (chat) path() string { return "/chat/completions" }
 
-func (chat) open(request gjson.Result) (*conversation, error) {
-	c := newConversation(request, "", "messages")
+func (chat) open(request string) (*conversation, error) {
+	c, err := parseRequest(request, "messages")
+	if err != nil {
+		return nil, err
+	}
 	if c.member("n").Int() > 1 && len(c.member("tools").Array())+len(c.member("functions").Array()) > 0 {
 		return nil, invalidf(`Gavel's gateway takes tools only with "n": 1, since an approval is spent on a call that will run`)
 	}

@@ -12,12 +12,12 @@ const previousKey = "previous_response_id"
 
 // conversation is the history behind one request.
 type conversation struct {
-	request gjson.Result
+	request string
 	members map[string]gjson.Result
 	system  gjson.Result
 	// historyKey names the request's member that holds the items.
 	historyKey string
-	items      []gjson.Result
+	items      []item
 	// previous is the id of the stored response that the items follow, and stored says that this one will be stored.
 	previous string
 	stored   bool
@@ -34,15 +34,6 @@ type conversation struct {
 // entry is a stretch of history. The model reads its refused calls and why they were refused. The judge does not,
 // since they were never made, and must not count against a limit.
 type entry struct{ forModel, forJudge []string }
-
-func newConversation(request gjson.Result, systemKey, historyKey string) *conversation {
-	c := &conversation{request: request, members: request.Map(), historyKey: historyKey}
-	if systemKey != "" {
-		c.system = c.member(systemKey)
-	}
-	c.items = c.member(historyKey).Array()
-	return c
-}
 
 func (c *conversation) member(name string) gjson.Result { return c.members[name] }
 
@@ -82,15 +73,15 @@ func (x *exchange) recall() error {
 		return err
 	}
 	for i, item := range x.items {
-		if !isReference(item) {
+		if !isReference(item.outline) {
 			continue
 		}
-		stored, err := x.recallStored(itemKind, item.Get("id").Str)
+		stored, err := x.recallStored(itemKind, item.outline.Get("id").Str)
 		if err != nil {
 			return err
 		}
 		if stored, ok := stored.(storedItem); ok {
-			x.items[i], x.rewritten = gjson.Parse(string(stored)), true
+			x.items[i], x.rewritten = itemOf(string(stored)), true
 		}
 	}
 	x.restoreTurns()
@@ -166,7 +157,7 @@ func (x *exchange) remember() {
 func (x *exchange) rememberResponse() {
 	stored := &storedResponse{x.previous, append(slices.Clip(x.entries), x.turnEntries()...), x.turn.altered()}
 	// The items are parts of the request and the reply, and keep those alive.
-	size := len(x.request.Raw) + len(x.turn.last().envelope.Raw) + sizeOf(stored.entries)
+	size := len(x.request) + len(x.turn.last().envelope.Raw) + sizeOf(stored.entries)
 	x.memory.put(address{kind: responseKind, id: x.turn.id()}, x.from.KeyID, stored, size)
 	for _, p := range x.turn.parts(isShown) {
 		x.memory.put(address{kind: itemKind, id: p.get("id").Str}, x.from.KeyID, storedItem(strings.Clone(p.json)), len(p.json))

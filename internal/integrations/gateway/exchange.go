@@ -5,9 +5,12 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"gavel/proposals"
 )
 
 // exchange is one request of an agent's, from its arrival to the end of its answer.
@@ -22,7 +25,9 @@ type exchange struct {
 	out   *eventWriter
 	relay relay
 
-	turn turn
+	// history gives the segments of all that came before this turn.
+	history func() (proposals.Context, error)
+	turn    turn
 	// held is how long the request has waited for analysts.
 	held time.Duration
 	// denied holds the refusal of each call that went to an analyst, by its digest, so that none goes twice.
@@ -34,15 +39,16 @@ func (g *Gateway) converse(w http.ResponseWriter, r *http.Request, from agent, p
 	if err != nil {
 		return err
 	}
-	if !checkJSON(body) {
-		return invalidf("the request must be a JSON object with no repeated key")
-	}
 	x := &exchange{Gateway: g, protocol: p, from: from, w: w, r: r, denied: map[string]string{}}
-	if x.conversation, err = p.open(gjson.Parse(body)); err != nil {
+	if x.conversation, err = p.open(body); err != nil {
 		return err
 	}
 	if err := x.recall(); err != nil {
 		return err
+	}
+	x.history = sync.OnceValues(x.readHistory)
+	if present(x.member("tools")) {
+		go x.history() //nolint:errcheck // This reads it while the model writes. The error comes again when it is needed.
 	}
 	if g.toolFile != nil {
 		if err := g.toolFile.add(x.offeredTools()); err != nil {
@@ -119,13 +125,13 @@ func (x *exchange) ask() (*reply, error) {
 // nextRequest is the agent's own request, byte for byte, unless the model must be told of something withheld.
 func (x *exchange) nextRequest() string {
 	if !x.rewritten && len(x.turn.replies) == 0 {
-		return x.request.Raw
+		return x.request
 	}
 	var items []string
 	for _, e := range append(slices.Clip(x.entries), x.turnEntries()...) {
 		items = append(items, e.forModel...)
 	}
-	request := set(x.request.Raw, x.historyKey, list(items...))
+	request := set(x.request, x.historyKey, list(items...))
 	for _, name := range []string{previousKey, "thread", "resumption"} {
 		if x.member(name).Exists() {
 			request = remove(request, name)

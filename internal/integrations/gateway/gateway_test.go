@@ -297,6 +297,26 @@ func TestRequestsThatCannotBeGuardedGoNoFurther(t *testing.T) {
 	}
 }
 
+func TestARequestIsSplitAsItWasWritten(t *testing.T) {
+	t.Parallel()
+	long := quote(strings.Repeat(`a "b", `, 99))
+	items := []string{`{"a": ` + long + `, "id" : "1", "b":[` + long + `,2]}`, long, `7`, `[]`}
+	c, err := parseRequest(`{"n" : 1,"input": [ `+strings.Join(items, " ,\n")+` ], "m":`+long+"}\n", "input")
+	if err != nil || c.member("n").Int() != 1 || c.member("m").Raw != long || len(c.items) != len(items) {
+		t.Fatal(c, err)
+	}
+	for i, outline := range []string{`{"a": "", "id" : "1", "b":["",2]}`, `""`, `7`, `[]`} {
+		if c.items[i].json != items[i] || c.items[i].outline.Raw != outline {
+			t.Errorf("item %d is %s, in outline %s", i, c.items[i].json, c.items[i].outline.Raw)
+		}
+	}
+	for _, body := range []string{``, `[]`, `{`, `{"input":[`, `{"input":[{"a":1,"a":2}]}`, `{"input":[1,]}`, `{} {}`} {
+		if _, err := parseRequest(body, "input"); err == nil {
+			t.Errorf("%s is taken", body)
+		}
+	}
+}
+
 func TestMemoryKeepsToItsLimit(t *testing.T) {
 	t.Parallel()
 	m := newMemory(3 * (overhead + 100))

@@ -37,8 +37,12 @@ func (x *exchange) judge(calls []*part) error {
 			open = append(open, p)
 		}
 	}
+	base, err := x.proposal()
+	if err != nil {
+		return err
+	}
 	defer x.keepAlive()()
-	approved, errs := x.authorise(open)
+	approved, errs := x.authorise(base, open)
 	var fault error
 	for i, p := range open {
 		refusal, refused := errors.AsType[*client.Refusal](errs[i])
@@ -77,9 +81,8 @@ func (x *exchange) release(p *part, approved proposals.Call) {
 }
 
 // authorise has calls judged side by side, and then waits for the analysts' answers on those that escalate.
-func (x *exchange) authorise(calls []*part) ([]proposals.Call, []error) {
+func (x *exchange) authorise(base proposals.Proposal, calls []*part) ([]proposals.Call, []error) {
 	approved, errs := make([]proposals.Call, len(calls)), make([]error, len(calls))
-	base := x.proposal()
 	offered := x.offeredTools()
 	var group errgroup.Group
 	group.SetLimit(callsAtOnce)

@@ -13,8 +13,12 @@ type messages struct{}
 
 func (messages) path() string { return "/messages" }
 
-func (messages) open(request gjson.Result) (*conversation, error) {
-	c := newConversation(request, "system", "messages")
+func (messages) open(request string) (*conversation, error) {
+	c, err := parseRequest(request, "messages")
+	if err != nil {
+		return nil, err
+	}
+	c.system = c.member("system")
 	// A resumed reply goes on from a block that only the provider holds. With the setting taken out, none is offered.
 	if c.member("resumption").Get("token").Str != "" {
 		return nil, c.refuseMembers("resumption")

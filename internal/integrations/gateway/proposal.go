@@ -10,36 +10,61 @@ import (
 	"gavel/proposals"
 )
 
-// historyItems lists what the model had read or said when it made the calls of its last reply.
-func (x *exchange) historyItems() []string {
-	items := slices.Concat(x.earlier, forJudge(x.entries))
+// earlierItems lists what the model had read or said before this turn.
+func (x *exchange) earlierItems() []string { return slices.Concat(x.earlier, forJudge(x.entries)) }
+
+// turnItems lists what it has said in this turn, and what the provider's own tools have told it.
+func (x *exchange) turnItems() []string {
+	var items []string
 	for _, r := range x.turn.replies {
 		items = append(items, x.said(filter(r.parts, passes))...)
 	}
 	return items
 }
 
+func (x *exchange) readHistory() (proposals.Context, error) {
+	return readContext(x.system.Raw, x.earlierItems())
+}
+
+func readContext(system string, items []string) (proposals.Context, error) {
+	c := proposals.Context{System: jsontext.Value(system), Messages: jsontext.Value(list(items...))}
+	if err := c.Normalise(); err != nil {
+		return c, invalidf("Gavel cannot read this conversation, so its tool call is withheld: %v", err)
+	}
+	return c, nil
+}
+
 // proposal holds all that the calls of the last reply share.
-func (x *exchange) proposal() proposals.Proposal {
-	items := x.historyItems()
-	p := proposals.Proposal{
-		Policy:  x.config.Policy,
-		Context: proposals.Context{Messages: jsontext.Value(list(items...)), Incomplete: x.incomplete},
+func (x *exchange) proposal() (proposals.Proposal, error) {
+	p := proposals.Proposal{Policy: x.config.Policy}
+	earlier, err := x.history()
+	if err != nil {
+		return p, err
 	}
-	if present(x.system) {
-		p.System = jsontext.Value(x.system.Raw)
+	latest, err := readContext("", x.turnItems())
+	if err != nil {
+		return p, err
 	}
+	p.Segments, p.PendingCalls = slices.Concat(earlier.Segments, latest.Segments), slices.Concat(earlier.PendingCalls, latest.PendingCalls)
+	p.Incomplete = x.incomplete || earlier.Incomplete || latest.Incomplete || len(p.PendingCalls) > 0
+	dropOldFiles(p.Segments)
+	x.markSubAgent(&p.Context)
 	if user := cmp.Or(x.member("safety_identifier").Str, x.member("user").Str, x.member("metadata").Get("user_id").Str); len(user) <= proposals.MaxName {
 		p.Actor.User = user
 	}
-	x.markSubAgent(&p.Context, items)
-	if len(p.Messages) > proposals.MaxBytes*3/4 && p.Context.Normalise() == nil {
-		// Screenshots soon outgrow a proposal. Without their bytes they count as files that Gavel cannot read.
-		for i := range p.Segments {
-			p.Segments[i].File = nil
+	return p, nil
+}
+
+// dropOldFiles keeps screenshots from outgrowing a proposal. A file without its bytes counts as unreadable.
+func dropOldFiles(segments []proposals.Segment) {
+	size := 0
+	for i, segment := range slices.Backward(segments) {
+		if segment.File != nil {
+			if size += len(segment.File.Data); size > proposals.MaxBytes/2 {
+				segments[i].File = nil
+			}
 		}
 	}
-	return p
 }
 
 // readCall keeps an item that is no call of the agent's own tools from passing for one. That of a remote MCP server

@@ -15,10 +15,16 @@ type responses struct{}
 
 func (responses) path() string { return "/responses" }
 
-func (responses) open(request gjson.Result) (*conversation, error) {
-	c := newConversation(request, "instructions", "input")
+func (responses) open(request string) (*conversation, error) {
+	c, err := parseRequest(request, "input")
+	if err != nil {
+		return nil, err
+	}
+	c.system = c.member("instructions")
 	if input := c.member("input"); input.Type == gjson.String {
-		c.items = []gjson.Result{gjson.Parse(`{"role":"user","content":` + input.Raw + `}`)}
+		c.items = []item{itemOf(`{"role":"user","content":` + input.Raw + `}`)}
+	} else if input.IsObject() {
+		c.items = []item{itemOf(input.Raw)}
 	}
 	c.previous, c.stored = c.member(previousKey).Str, c.member("store").Type != gjson.False
 	return c, c.refuseMembers("background", "conversation", "prompt")

@@ -6,8 +6,6 @@ import (
 	"hash"
 	"slices"
 
-	"github.com/tidwall/gjson"
-
 	"gavel/proposals"
 )
 
@@ -37,7 +35,7 @@ func (x *exchange) restoreTurns() {
 	// anchors holds the id by which each item of the model's is known. One whose id the agent has stripped goes by the next.
 	anchors, all := make([]string, len(x.items)+1), map[string]bool{}
 	for i, item := range slices.Backward(x.items) {
-		ids, isModels := x.callIDs(item)
+		ids, isModels := x.callIDs(item.outline)
 		if isModels {
 			anchors[i] = append(ids, anchors[i+1])[0]
 		}
@@ -58,7 +56,7 @@ func (x *exchange) restoreTurns() {
 			restored, x.entries, x.rewritten = t.ids, append(x.entries, t.entries...), true
 			continue
 		}
-		raw := []string{item.Raw}
+		raw := []string{item.json}
 		restored, x.entries = nil, append(x.entries, entry{raw, raw})
 	}
 }
@@ -66,18 +64,18 @@ func (x *exchange) restoreTurns() {
 // fingerprints hashes what ever longer beginnings of a history say, whatever marks an SDK moves about in it. The
 // system prompt is left out, since it may hold the time.
 type fingerprints struct {
-	items  []gjson.Result
+	items  []item
 	hashed int
 	hash   hash.Hash
 }
 
-func newFingerprints(items []gjson.Result) *fingerprints {
+func newFingerprints(items []item) *fingerprints {
 	return &fingerprints{items: items, hash: sha256.New()}
 }
 
 func (f *fingerprints) before(end int) [sha256.Size]byte {
 	for ; f.hashed < end; f.hashed++ {
-		read := proposals.Context{Messages: []byte(list(f.items[f.hashed].Raw))}
+		read := proposals.Context{Messages: []byte(list(f.items[f.hashed].json))}
 		if read.Normalise() != nil {
 			f.hash.Write(read.Messages)
 		}

@@ -74,7 +74,7 @@ func converse(b *testing.B, p protocol, turns int) timedAgent {
 		last := &a.items[len(a.items)-1]
 		*last = strings.Replace(*last, `"Fine."`, quote(result.String()), 1)
 	}
-	a.stream = true
+	a.stream, a.members = true, `,"tools":[{"name":"read_mail"}]`
 	return timedAgent{a, a.url}
 }
 

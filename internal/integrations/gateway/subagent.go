@@ -22,8 +22,8 @@ const (
 
 // markSubAgent marks a conversation that its URL says is a sub-agent's, or whose first prompt is an argument of a
 // call that is still running: that is how frameworks start an agent as a tool.
-func (x *exchange) markSubAgent(history *proposals.Context, items []string) {
-	history.SubAgent = strings.HasPrefix(x.r.URL.Path, subAgentPrefix+"/") || slices.ContainsFunc(firstPrompt(items), x.isDelegated)
+func (x *exchange) markSubAgent(history *proposals.Context) {
+	history.SubAgent = strings.HasPrefix(x.r.URL.Path, subAgentPrefix+"/") || slices.ContainsFunc(firstPrompt(x.earlierItems()), x.isDelegated)
 	if request := x.r.Header.Get(requestHeader); history.SubAgent {
 		if decoded, err := url.PathUnescape(request); err == nil {
 			request = decoded
@@ -66,7 +66,7 @@ func (x *exchange) rememberPrompts() {
 	if len(calls) == 0 {
 		return
 	}
-	own := firstPrompt(x.historyItems())
+	own := firstPrompt(x.earlierItems())
 	for _, p := range calls {
 		var prompts []address
 		watch := func(text string) {

@@ -36,7 +36,7 @@ func (x *exchange) recallThread() error {
 	}
 	for name, value := range gjson.Parse(t.opening).ForEach {
 		if !present(x.member(name.Str)) {
-			x.members[name.Str], x.request = value, gjson.Parse(set(x.request.Raw, name.Str, value.Raw))
+			x.members[name.Str], x.request = value, set(x.request, name.Str, value.Raw)
 		}
 	}
 	x.system, x.entries = x.member("system"), slices.Clone(t.entries)
@@ -53,7 +53,7 @@ func (x *exchange) rememberThread() {
 	for _, e := range append(slices.Clip(x.entries), x.turnEntries()...) {
 		t.entries = append(t.entries, entry{withoutCacheMarks(e.forModel), e.forJudge})
 	}
-	x.memory.put(address{threadKind, x.from.KeyID, x.turn.id()}, x.from.KeyID, t, len(x.request.Raw)+sizeOf(t.entries))
+	x.memory.put(address{threadKind, x.from.KeyID, x.turn.id()}, x.from.KeyID, t, len(x.request)+sizeOf(t.entries))
 }
 
 // withoutCacheMarks keeps the marks of each turn from adding up past the four that a request may have.

@@ -37,7 +37,7 @@ func (x *exchange) offeredTools() map[string][]string {
 	}
 	collect(x.member("tools"), "")
 	collect(x.member("functions"), "")
-	for _, item := range x.historyItems() {
+	for _, item := range append(x.earlierItems(), x.turnItems()...) {
 		if strings.Contains(item, `"tools"`) && !gjson.Get(item, "server_label").Exists() { // Responses can define tools on the way.
 			collect(gjson.Get(item, "tools"), "")
 		}
