@@ -13,7 +13,7 @@ type chat struct{}
 
 func (chat) path() string { return "/chat/completions" }
 
-func (chat) open(request string) (*conversation, error) {
+func (chat) open(request string) (*agentRequest, error) {
 	c, err := parseRequest(request, "messages")
 	if err != nil {
 		return nil, err

@@ -10,8 +10,8 @@ import (
 
 const previousKey = "previous_response_id"
 
-// conversation is the history behind one request.
-type conversation struct {
+// agentRequest is a request, and the history behind it.
+type agentRequest struct {
 	request string
 	members map[string]gjson.Result
 	system  gjson.Result
@@ -35,10 +35,10 @@ type conversation struct {
 // since they were never made, and must not count against a limit.
 type entry struct{ forModel, forJudge []string }
 
-func (c *conversation) member(name string) gjson.Result { return c.members[name] }
+func (c *agentRequest) member(name string) gjson.Result { return c.members[name] }
 
 // refuseMembers refuses a request that leaves its history, or the delivery of its reply, to the provider.
-func (c *conversation) refuseMembers(names ...string) error {
+func (c *agentRequest) refuseMembers(names ...string) error {
 	for _, name := range names {
 		if value := c.member(name); present(value) && value.Type != gjson.False {
 			return invalidf("Gavel's gateway cannot guard a request with %q: send the history itself, and wait for the reply", name)

@@ -17,7 +17,7 @@ import (
 type exchange struct {
 	*Gateway
 	protocol
-	*conversation
+	*agentRequest
 	from agent
 	w    http.ResponseWriter
 	r    *http.Request
@@ -40,7 +40,7 @@ func (g *Gateway) converse(w http.ResponseWriter, r *http.Request, from agent, p
 		return err
 	}
 	x := &exchange{Gateway: g, protocol: p, from: from, w: w, r: r, denied: map[string]string{}}
-	if x.conversation, err = p.open(body); err != nil {
+	if x.agentRequest, err = p.open(body); err != nil {
 		return err
 	}
 	if err := x.recall(); err != nil {

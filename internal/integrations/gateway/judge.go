@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"gavel/client"
-	"gavel/internal/integrations/session"
+	"gavel/internal/integrations/conversation"
 	"gavel/proposals"
 )
 
@@ -51,7 +51,7 @@ func (x *exchange) judge(calls []*part) error {
 			x.release(p, approved[i])
 		case !refused:
 			p.refusal, fault = "Gavel could not check this call, so it did not run.", errs[i]
-		case session.Pending(refusal):
+		case conversation.Pending(refusal):
 			p.refusal = "This call needs an analyst's approval, and none came in time, so it did not run."
 			x.denied[p.call.Digest()] = p.refusal
 		default:
@@ -99,7 +99,7 @@ func (x *exchange) authorise(base proposals.Proposal, calls []*part) ([]proposal
 		})
 	}
 	_ = group.Wait()
-	if !slices.ContainsFunc(errs, session.Pending) {
+	if !slices.ContainsFunc(errs, conversation.Pending) {
 		return approved, errs
 	}
 	started := time.Now()
@@ -107,7 +107,7 @@ func (x *exchange) authorise(base proposals.Proposal, calls []*part) ([]proposal
 	defer cancel()
 	group.SetLimit(-1)
 	for i, p := range calls {
-		if held, ok := errors.AsType[*client.Refusal](errs[i]); ok && session.Pending(held) {
+		if held, ok := errors.AsType[*client.Refusal](errs[i]); ok && conversation.Pending(held) {
 			group.Go(func() error {
 				approved[i], errs[i] = x.hold(ctx, held, p.call)
 				return nil
@@ -124,7 +124,7 @@ func (x *exchange) hold(ctx context.Context, held *client.Refusal, call proposal
 	x.holds.Add(1)
 	defer x.holds.Done()
 	approved, err := x.from.gavel.Resume(ctx, held.Verdict, call)
-	if _, refused := errors.AsType[*client.Refusal](err); err == nil || refused && !session.Pending(err) {
+	if _, refused := errors.AsType[*client.Refusal](err); err == nil || refused && !conversation.Pending(err) {
 		return approved, err
 	}
 	if errors.Is(err, context.DeadlineExceeded) {

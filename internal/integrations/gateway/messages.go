@@ -13,7 +13,7 @@ type messages struct{}
 
 func (messages) path() string { return "/messages" }
 
-func (messages) open(request string) (*conversation, error) {
+func (messages) open(request string) (*agentRequest, error) {
 	c, err := parseRequest(request, "messages")
 	if err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ type protocol interface {
 	// path is the route under /v1.
 	path() string
 	// open reads a request's system prompt and history, and refuses one whose calls could not be guarded.
-	open(request string) (*conversation, error)
+	open(request string) (*agentRequest, error)
 	// callIDs lists the ids by which an item of the history refers to a call, or is a part of the model's turn.
 	callIDs(item gjson.Result) (ids []string, isModels bool)
 	// read reads a reply that was not streamed.

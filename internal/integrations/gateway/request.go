@@ -28,15 +28,15 @@ type item struct {
 func itemOf(json string) item { return item{json, gjson.Parse(json)} }
 
 // parseRequest checks a request and splits it in one pass, since all of this time comes before the first token.
-func parseRequest(body, historyKey string) (*conversation, error) {
-	c := &conversation{request: body, members: map[string]gjson.Result{}, historyKey: historyKey}
+func parseRequest(body, historyKey string) (*agentRequest, error) {
+	c := &agentRequest{request: body, members: map[string]gjson.Result{}, historyKey: historyKey}
 	if err := c.split(jsontext.NewDecoder(bytes.NewBufferString(body), jsontext.AllowInvalidUTF8(true))); err != nil {
 		return nil, invalidf("the request must be a JSON object with no repeated key, and up to %d messages", maxItems)
 	}
 	return c, nil
 }
 
-func (c *conversation) split(decoder *jsontext.Decoder) error {
+func (c *agentRequest) split(decoder *jsontext.Decoder) error {
 	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
 		return errors.New("not an object")
 	}
@@ -64,11 +64,11 @@ func (c *conversation) split(decoder *jsontext.Decoder) error {
 }
 
 // between gives the value that ends at an offset, without the separators after the last.
-func (c *conversation) between(start, end int64) string {
+func (c *agentRequest) between(start, end int64) string {
 	return strings.TrimLeft(c.request[start:end], ":, \t\r\n")
 }
 
-func (c *conversation) splitHistory(decoder *jsontext.Decoder) error {
+func (c *agentRequest) splitHistory(decoder *jsontext.Decoder) error {
 	_, _ = decoder.ReadToken() // The bracket.
 	for decoder.PeekKind() != ']' {
 		if len(c.items) == maxItems {

@@ -15,7 +15,7 @@ type responses struct{}
 
 func (responses) path() string { return "/responses" }
 
-func (responses) open(request string) (*conversation, error) {
+func (responses) open(request string) (*agentRequest, error) {
 	c, err := parseRequest(request, "input")
 	if err != nil {
 		return nil, err
