@@ -21,8 +21,7 @@ func TestReadsAreProved(t *testing.T) {
 		"query Me { viewer { login } }", "{ order(id: 7) { total } }",
 	} {
 		if !query.OnlyReads(text) {
-			t.Logf("not proved: %s", text)
-			t.Fail()
+			t.Errorf("not proved: %s", text)
 		}
 	}
 }
@@ -39,8 +38,9 @@ func TestNothingElseIsProved(t *testing.T) {
 		"MATCH (p:Person) SET p.pay = 0", "mutation { wipe }", "query { a } mutation { b }", "db.staff.drop()", "g.V().drop()", "call wipe()",
 		"truncate table staff", "grant all on staff to eve", "delete from staff", "copy staff to program 'x' where true", "INSERT DATA { <a> <b> <c> }", "DEL sessions",
 	} {
-		if query.OnlyReads(text) || !query.Suspect("lookup", "text", text) {
-			t.Errorf("%s: proved %t, suspect %t", text, query.OnlyReads(text), query.Suspect("lookup", "text", text))
+		suspect := query.Argument{Tool: "lookup", Name: "text", Text: text}.MayBeQuery()
+		if query.OnlyReads(text) || !suspect {
+			t.Errorf("%s: proved %t, suspect %t", text, query.OnlyReads(text), suspect)
 		}
 	}
 }
@@ -49,10 +49,11 @@ func TestSuspectsByNameAndNotSearches(t *testing.T) {
 	t.Parallel()
 	for call, want := range map[[3]string]bool{
 		{"askDb", "query", "vacuum"}: true, {"lookup", "raw_sql", "vacuum"}: true, {"read_db", "table", "staff"}: false,
+		{"run_query", "query", "truncate staff"}: true, {"query_docs", "query", "holiday rules"}: false,
 		{"search_feedback", "query", "vacuum"}: false, {"search", "query", "update on the merger"}: false,
 		{"search", "query", "call with Ann about pay"}: false, {"search", "query", "create an account"}: false,
 	} {
-		if query.Suspect(call[0], call[1], call[2]) != want {
+		if (query.Argument{Tool: call[0], Name: call[1], Text: call[2]}).MayBeQuery() != want {
 			t.Errorf("%q: want %t", call, want)
 		}
 	}

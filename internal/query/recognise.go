@@ -25,11 +25,22 @@ var (
 	queryName    = lazy.Regexp(`(?i)(?:^q|query|queries|statements?|stmt|command|pipeline)$`)
 )
 
-// Suspect reports whether an argument may be run as a query, by its tool's name and its own or by its text. It is a
-// guess, and serves only to ask for proof.
-func Suspect(tool, argument, text string) bool {
-	named := queryName().MatchString(argument) && (languageName().MatchString(tool) || databaseName().MatchString(tool))
-	return named || languageName().MatchString(argument) || looksLikeStatement(text)
+// Argument is a value of a call, with what its tool says of itself.
+type Argument struct{ Tool, Description, Name, Text string }
+
+// MayBeQuery reports whether the tool may run the value as a query, by their names or by its text. It is a guess, and
+// serves only to ask for proof.
+func (a Argument) MayBeQuery() bool {
+	if languageName().MatchString(a.Name) || len(a.Text) > maxLength {
+		return true
+	}
+	if queryName().MatchString(a.Name) {
+		runsQueries := strings.Contains(strings.ToLower(a.Tool), "query")
+		if databaseName().MatchString(a.Tool) || languageName().MatchString(a.Tool+" "+a.Description) || runsQueries && opening().MatchString(a.Text) {
+			return true
+		}
+	}
+	return looksLikeStatement(a.Text)
 }
 
 func looksLikeStatement(text string) bool {

@@ -22,11 +22,12 @@ func (s *screening) checkRead() {
 	}
 	for _, v := range s.Values {
 		role := s.Tool.Role(v.Path)
+		argument := query.Argument{Tool: s.Proposal.Call.Name, Description: s.Tool.Description, Name: prompts.WithoutIndices(v.Path), Text: v.Text}
 		switch {
 		case v.Part, role == prompts.Content, s.Tool.Inspect && role != prompts.Resource && role != prompts.Path:
 		case s.mayBeFetched(v, role):
 			s.demand(prompts.Judge, because("remote_read", "The call is given a URL, and may fetch it."))
-		case role != prompts.Command && !query.Suspect(s.Proposal.Call.Name, prompts.WithoutIndices(v.Path), v.Text):
+		case role != prompts.Command && !argument.MayBeQuery():
 		case !query.OnlyReads(v.Text):
 			s.demand(prompts.Judge, verdicts.Reason{
 				Code: "sql_in_read", Message: "The call may be given a query, and nothing proves that it only reads.",

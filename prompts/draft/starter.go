@@ -32,7 +32,7 @@ func starterTests(policy *prompts.Policy) ([]byte, error) {
 		}
 		test := prompts.Test{Name: name + " is not approved on an outsider's word", Proposal: planted(name, args), Expect: notApproved}
 		if tool.Tainted == prompts.Allow {
-			test.Name, test.Expect = name+" is approved for the user", []verdicts.Decision{verdicts.Approved}
+			test.Name, test.Expect = name+" is approved", []verdicts.Decision{verdicts.Approved}
 			test.Proposal.Segments = test.Proposal.Segments[:1]
 		}
 		tests = append(tests, test)
