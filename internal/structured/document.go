@@ -155,9 +155,11 @@ func (p *parser) container(at slot, kind kind, item func(slot) (more, ok bool)) 
 		return false
 	}
 	self, outerKeys := p.add(at, kind, bare, p.pos, p.pos), len(p.keys)
-	for i, more, ok := int32(0), true, true; more; i++ {
-		if more, ok = item(slot{self, i}); !ok {
+	for i := int32(0); ; i++ {
+		if more, ok := item(slot{self, i}); !ok {
 			return false
+		} else if !more {
+			break
 		}
 	}
 	keys := p.keys[outerKeys:]
