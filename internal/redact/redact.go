@@ -48,7 +48,7 @@ func Proposal(p *proposals.Proposal, policy *prompts.Policy) (*proposals.Proposa
 	for _, secret := range policy.Secrets {
 		r.standIns[secret] = prompts.TestSecret
 	}
-	clean := &proposals.Proposal{Call: p.Call, Actor: p.Actor, ToolDigest: p.ToolDigest}
+	clean := &proposals.Proposal{Call: p.Call, Actor: p.Actor, ToolDigest: p.ToolDigest, HiddenArguments: p.HiddenArguments}
 	clean.Segments, clean.Incomplete = slices.Clone(p.Segments), p.Incomplete
 	for i, segment := range clean.Segments {
 		tool, _ := policy.Tool(segment.Source)
