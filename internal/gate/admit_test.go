@@ -31,10 +31,10 @@ func TestVerdictIsStoredAsItWasHeard(t *testing.T) {
 		for tool, want := range map[string]verdicts.Decision{
 			"read": verdicts.Approved, "judged": verdicts.Approved, "blocked": verdicts.Blocked, "held": verdicts.Escalate,
 		} {
-			heard := f.expect(want, propose("", call(tool, 1)))
-			stored, err := f.Await(f.t.Context(), f.analyst, heard.ID, 0, false)
+			got := f.expect(want, propose("", call(tool, 1)))
+			stored, err := f.Await(f.t.Context(), f.analyst, got.ID, 0, false)
 			f.must(err)
-			if diff := cmp.Diff(heard, stored.Verdict, cmpopts.EquateEmpty()); diff != "" {
+			if diff := cmp.Diff(got, stored.Verdict, cmpopts.EquateEmpty()); diff != "" {
 				f.t.Errorf("%s: %s", tool, diff)
 			}
 		}

@@ -88,7 +88,7 @@ func (g *Gate) announce(ctx context.Context, id string) {
 	g.queue.Announce(context.WithoutCancel(ctx), id)
 }
 
-// follower returns a chore that wakes the waiters whose hints were lost. It reads the audit events since its last
+// follower returns a periodic job that wakes the waiters whose hints were lost. It reads the audit events since its last
 // round, so its cost does not grow with the number of waiters.
 func (g *Gate) follower() func(context.Context) error {
 	seen := int64(-1)

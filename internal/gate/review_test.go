@@ -102,22 +102,22 @@ func TestApprovalsAndReviewsExpire(t *testing.T) {
 }
 
 // The two gates share a ledger and no Redis, so no hint passes between them.
-func TestWaiterHearsAnotherProcess(t *testing.T) {
+func TestWaiterIsWokenByAnotherProcess(t *testing.T) {
 	inEachEngine(t, gate.Limits{}, func(f *fixture) {
 		other := newFixture(f.t, app.Config{Ledger: f.Ledger})
 		v := f.expect(verdicts.Escalate, propose("", call("held", 1)))
 		if answer, err := f.Await(f.t.Context(), f.pipeline, v.ID, time.Millisecond, true); err != nil || answer.Verdict.Resolution != nil {
 			f.t.Fatalf("got %+v, %v", answer, err)
 		}
-		heard := apptest.Together(8, func(i int) bool {
+		got := apptest.Together(8, func(i int) bool {
 			if i == 7 {
 				return other.review(v, verdicts.Deny) == nil
 			}
 			answer, err := f.Await(f.t.Context(), f.pipeline, v.ID, time.Hour, true)
 			return err == nil && answer.Verdict.Resolution != nil
 		})
-		if heard != 8 {
-			f.t.Errorf("%d of 8 succeeded", heard)
+		if got != 8 {
+			f.t.Errorf("%d of 8 succeeded", got)
 		}
 	})
 }

@@ -20,7 +20,7 @@ import (
 // timeout bounds one attempt. Standard Webhooks advises 15 to 30 seconds.
 const timeout = 15 * time.Second
 
-// Endpoint is a place that hears of escalations.
+// Endpoint is a URL that is notified of escalations.
 type Endpoint struct {
 	// name identifies the endpoint in the ledger and the log. Its URL can be a secret, and appears in neither.
 	name, url string

@@ -45,7 +45,7 @@ type data struct {
 	Reviewer   verdicts.Person      `json:"reviewer,omitzero"`
 }
 
-// newMessage tells of an event as it was when it happened, so that every attempt sends the same.
+// newMessage describes an event as it was when it happened, so that every attempt sends the same.
 func newMessage(e verdicts.Event, c *verdicts.Case, resolved bool, link string) message {
 	m := message{Opened, e.At, data{
 		ID: e.Subject, Tenant: e.Tenant, Tool: c.Evidence.Tool, Effect: c.Evidence.Effect, Digest: c.Verdict.Digest,
