@@ -89,9 +89,16 @@ func (c *Cascade) consult(ctx context.Context, q session.Question) verdicts.Ruli
 	if c.Model == nil {
 		return q.Overruled(verdicts.Escalate, verdicts.StageFallback, reasonNoJudge)
 	}
+	allowance := allowanceOf(ctx)
+	if refusal := allowance.Refusal(ctx); refusal != nil {
+		return q.Overruled(verdicts.Escalate, verdicts.StageFallback, *refusal)
+	}
 	started := time.Now()
 	ruling := session.Judge{Model: c.Model, Store: c.Qualifications, Memory: &c.memory}.Rule(ctx, q)
 	ruling.Evidence.JudgeNanos = time.Since(started).Nanoseconds()
+	if used := ruling.Evidence.Judge; used != nil {
+		allowance.Spend(ctx, q.Policy, *used)
+	}
 	return ruling
 }
 
@@ -100,5 +107,8 @@ func (c *Cascade) DeriveTools(ctx context.Context, policy *prompts.Policy, reque
 	if c.Model == nil {
 		return nil, ErrNoJudge
 	}
-	return session.DeriveTools(ctx, c.Model, policy, request)
+	if refusal := allowanceOf(ctx).Refusal(ctx); refusal != nil {
+		return nil, errors.New(refusal.Message)
+	}
+	return session.DeriveTools(ctx, meteredModel{c.Model, policy}, policy, request)
 }

@@ -22,11 +22,12 @@ const (
 )
 
 type checkCmd struct {
-	Policy string   `help:"A policy's folder or a built-in one's name, for proposals that name none." placeholder:"DIR"`
-	Server string   `help:"Ask this server, with the key in GAVEL_KEY, instead of judging in this process." placeholder:"URL"`
-	JSON   bool     `help:"Print one line of JSON for each proposal."`
-	Jobs   uint16   `help:"How many proposals are judged at once." default:"32"`
-	Files  []string `arg:"" name:"file" help:"JSON or JSON Lines, or - for standard input."`
+	Policy       string   `help:"A policy's folder or a built-in one's name, for proposals that name none." placeholder:"DIR"`
+	Server       string   `help:"Ask this server, with the key in GAVEL_KEY, instead of judging in this process." placeholder:"URL"`
+	JSON         bool     `help:"Print one line of JSON for each proposal."`
+	Jobs         uint16   `help:"How many proposals are judged at once." default:"32"`
+	EmptyWindows bool     `help:"Start limits that have a window from zero, and count only this run's calls. Otherwise, with no server, calls under them escalate."`
+	Files        []string `arg:"" name:"file" help:"JSON or JSON Lines, or - for standard input."`
 }
 
 func (*checkCmd) Help() string {
@@ -41,7 +42,7 @@ func (c *checkCmd) Run(ctx context.Context) error {
 		}
 		return c.check(ctx, judge)
 	}
-	local, err := startLocal(ctx, c.Policy)
+	local, err := startLocal(ctx, c.Policy, c.EmptyWindows)
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func (c *demoCmd) Run(ctx context.Context) error {
 	if err := draftExamplePolicy(policy); err != nil {
 		return err
 	}
-	local, err := startLocal(ctx, policy)
+	local, err := startLocal(ctx, policy, true)
 	if err != nil {
 		return err
 	}

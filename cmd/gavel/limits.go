@@ -26,6 +26,8 @@ type limitFlags struct {
 	MaxTasks           int           `help:"The tasks that each tenant may have open." env:"GAVEL_MAX_TASKS" default:"100000"`
 	MaxStored          byteSize      `help:"The context that each tenant may have stored." env:"GAVEL_MAX_STORED" default:"16GiB"`
 	Memory             byteSize      `help:"The memory that this process may use." env:"GAVEL_MEMORY" default:"2GiB"`
+
+	noHistory bool
 }
 
 // Validate is called by kong.

@@ -25,7 +25,8 @@ type local struct {
 }
 
 // startLocal starts a gate, its queue and its workers, serving the policy in a folder or the built-in one named.
-func startLocal(ctx context.Context, policy string) (*local, error) {
+// Unless emptyWindows is set, it approves nothing under a limit with a window, whose earlier calls it cannot know.
+func startLocal(ctx context.Context, policy string, emptyWindows bool) (*local, error) {
 	served, err := prompts.Load(cmp.Or(policy, "default"))
 	if err != nil {
 		return nil, err
@@ -34,7 +35,7 @@ func startLocal(ctx context.Context, policy string) (*local, error) {
 	if err != nil {
 		return nil, err
 	}
-	n, err := newNode(ctx, l, "", served, limitFlags{})
+	n, err := newNode(ctx, l, "", served, limitFlags{noHistory: !emptyWindows})
 	if err != nil {
 		return nil, err
 	}

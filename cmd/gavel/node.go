@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 
 	"gavel/internal/app"
+	"gavel/internal/spending"
 	"gavel/internal/telemetry"
 	"gavel/judge/llm"
 	"gavel/prompts"
@@ -40,14 +41,19 @@ func newNode(ctx context.Context, l *ledger.Ledger, redisURL string, served *pro
 		debug.SetMemoryLimit(int64(f.Memory) / 8 * 5)
 	}
 	limits := f.limits()
+	limits.NoHistory = f.noHistory
 	if limits.Deadline, err = llm.Deadline(os.Getenv); err != nil {
+		return nil, err
+	}
+	costs, err := spending.FromEnv(os.Getenv)
+	if err != nil {
 		return nil, err
 	}
 	queue, err := workers.Open(l, redisURL)
 	if err != nil {
 		return nil, err
 	}
-	a, err := app.New(ctx, app.Config{Ledger: l, Queue: queue, Judge: cascade, Served: served, Limits: limits})
+	a, err := app.New(ctx, app.Config{Ledger: l, Queue: queue, Judge: cascade, Served: served, Spending: costs, Limits: limits})
 	if err != nil {
 		return nil, errors.Join(err, queue.Close())
 	}

@@ -9,6 +9,7 @@ import (
 	"gavel/internal/policystore"
 	"gavel/internal/review"
 	"gavel/internal/rollout"
+	"gavel/internal/spending"
 	"gavel/prompts"
 	"gavel/verdicts/ledger"
 	"gavel/workers"
@@ -26,16 +27,18 @@ type Config struct {
 	Queue  *workers.Queue
 	Judge  Judge
 	// Served is the policy of keys that name none. It is nil in a process that only works.
-	Served *prompts.Policy
+	Served   *prompts.Policy
+	Spending spending.Settings
 	gate.Limits
 }
 
 // App is all that the API and the console can reach. It does not give out the ledger.
 type App struct {
-	Keys    *access.Keys
-	Gate    *gate.Gate
-	Review  *review.Service
-	Rollout *rollout.Service
+	Keys     *access.Keys
+	Gate     *gate.Gate
+	Review   *review.Service
+	Rollout  *rollout.Service
+	Spending *spending.Meter
 
 	ledger *ledger.Ledger
 }
@@ -46,9 +49,10 @@ func New(ctx context.Context, c Config) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := gate.New(gate.Config{Ledger: c.Ledger, Queue: c.Queue, Judge: c.Judge, Policies: policies, Limits: c.Limits})
+	meter := spending.NewMeter(c.Ledger, c.Spending)
+	g := gate.New(gate.Config{Ledger: c.Ledger, Queue: c.Queue, Judge: c.Judge, Policies: policies, Meter: meter, Limits: c.Limits})
 	return &App{
-		Keys: access.New(c.Ledger), Gate: g, Review: review.New(c.Ledger, policies, g), Rollout: rollout.New(c.Ledger, policies, c.Judge),
-		ledger: c.Ledger,
+		Keys: access.New(c.Ledger), Gate: g, Review: review.New(c.Ledger, policies, g), Rollout: rollout.New(c.Ledger, policies, c.Judge, meter),
+		Spending: meter, ledger: c.Ledger,
 	}, nil
 }

@@ -81,7 +81,7 @@ func (g *Gate) shadow(a *admission) {
 		if err == nil {
 			judging, cancel := context.WithTimeout(ctx, g.limits.Deadline)
 			defer cancel()
-			ruling := g.judge.Decide(judging, Restore(facts, policy, time.Now()))
+			ruling := g.judge.Decide(g.meter.For(judging, tenant), Restore(facts, policy, time.Now()))
 			if ctx.Err() != nil {
 				return
 			}

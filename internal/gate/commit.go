@@ -11,10 +11,11 @@ import (
 
 var reasonRepeatedBlocks = verdicts.Reason{Code: "repeated_blocks", Message: "Several calls in this task were blocked, so a person decides the rest."}
 
-// cost is what approving a call adds to its task's totals, and the policy that limits them.
+// cost is what approving a call adds to its task's totals and to its windows, and the policy that limits them.
 type cost struct {
 	policy  *prompts.Policy
 	charges prefilter.Totals
+	windows []windowCost
 }
 
 // commit turns the record's ruling into a verdict, and enters it in its task, which may be nil.
@@ -23,6 +24,10 @@ func (g *Gate) commit(tx *ledger.Tx, r *ledger.Record, task *ledger.Task, c cost
 		if err := g.tighten(tx, &r.Ruling, task, c); err != nil {
 			return err
 		}
+	}
+	windows, err := tightenByWindows(tx, &r.Ruling, c.windows)
+	if err != nil {
+		return err
 	}
 	r.DecidedAt = tx.Now
 	if r.Redeemed = r.Redeemed && r.Decision == verdicts.Approved; r.Redeemed {
@@ -33,6 +38,9 @@ func (g *Gate) commit(tx *ledger.Tx, r *ledger.Record, task *ledger.Task, c cost
 		r.ExpiresAt = expiry(tx, g.limits.ApprovalTTL)
 	case verdicts.Escalate:
 		r.ExpiresAt = expiry(tx, g.limits.ReviewTTL)
+	}
+	if err := windows.charge(tx, r); err != nil {
+		return err
 	}
 	if err := tx.AddVerdict(r); err != nil || task == nil {
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"gavel/internal/periodic"
 	"gavel/internal/policystore"
+	"gavel/internal/spending"
 	"gavel/judge/prefilter"
 	"gavel/prompts"
 	"gavel/verdicts"
@@ -41,6 +42,8 @@ type Limits struct {
 	MaxWaiting int
 	// MaxBlocks is the number of blocked or denied calls after which a task's open calls go to an analyst.
 	MaxBlocks int
+	// NoHistory says that the ledger is a throwaway one, which cannot tell what a window holds.
+	NoHistory bool
 	// MaxCases, MaxTasks and MaxStored bound each tenant's open cases, open tasks and bytes of raw text.
 	MaxCases, MaxTasks int
 	MaxStored          int64
@@ -57,6 +60,7 @@ func (l Limits) withDefaults() Limits {
 		ReviewTTL:          cmp.Or(l.ReviewTTL, 24*time.Hour),
 		TaskIdle:           cmp.Or(l.TaskIdle, 12*time.Hour),
 		MaxWaiting:         cmp.Or(l.MaxWaiting, 10_000),
+		NoHistory:          l.NoHistory,
 		MaxBlocks:          cmp.Or(l.MaxBlocks, 5),
 		MaxCases:           cmp.Or(l.MaxCases, 100_000),
 		MaxTasks:           cmp.Or(l.MaxTasks, 100_000),
@@ -71,6 +75,7 @@ type Config struct {
 	Queue    *workers.Queue
 	Judge    Judge
 	Policies *policystore.Store
+	Meter    *spending.Meter
 	Limits
 }
 
@@ -81,17 +86,19 @@ type Gate struct {
 	judge    Judge
 	policies *policystore.Store
 	limits   Limits
+	meter    *spending.Meter
 
 	waiters *waiters
 	memory  Memory
 	usages  sync.Map // tenant to *usage
+	windows sync.Map // tenant, policy and version to windowNames
 	shadows *backlog
 }
 
 // New makes a gate.
 func New(c Config) *Gate {
 	return &Gate{
-		ledger: c.Ledger, queue: c.Queue, judge: c.Judge, policies: c.Policies, limits: c.withDefaults(),
+		ledger: c.Ledger, queue: c.Queue, judge: c.Judge, policies: c.Policies, limits: c.withDefaults(), meter: c.Meter,
 		waiters: newWaiters(), shadows: newBacklog(), memory: newMemory(c.withDefaults().Memory),
 	}
 }
@@ -102,6 +109,7 @@ func (g *Gate) Run(ctx context.Context) {
 	loops.Go(func() { g.queue.Recover(ctx) })
 	loops.Go(func() { periodic.Run(ctx, time.Second, "close what is overdue", g.sweep) })
 	loops.Go(func() { periodic.Run(ctx, 5*time.Second, "empty the write-ahead log", g.ledger.Scrub) })
+	loops.Go(func() { periodic.Run(ctx, time.Minute, "forget what has left its window", g.ledger.ForgetWindows) })
 	if g.policies.Served() != "" {
 		loops.Go(func() { g.queue.Advertise(ctx) })
 		loops.Go(func() { g.queue.Listen(ctx, g.waiters.wake) })

@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"gavel/internal/access"
@@ -22,6 +23,11 @@ var (
 func (g *Gate) Redeem(ctx context.Context, key ledger.Key, id string, call proposals.Call, attempt string) (err error) {
 	ctx, span := telemetry.Start(ctx, "gavel.redeem")
 	defer endSpan(span, &err)
+	defer func() {
+		if errors.Is(err, ledger.ErrGivenBack) {
+			err = errExpired
+		}
+	}()
 	if err := access.Require(key, ledger.Pipeline); err != nil {
 		return err
 	}

@@ -18,9 +18,10 @@ type Closing struct {
 	Resolution verdicts.Resolution
 	// Note and RedactedReason are the analyst's words as the record keeps them.
 	Note, RedactedReason string
-	// Policy and Charges say what an approval adds to the task's totals.
-	Policy  *prompts.Policy
-	Charges prefilter.Totals
+	// Policy, Charges and WindowCharges say what an approval adds to the limits.
+	Policy        *prompts.Policy
+	Charges       prefilter.Totals
+	WindowCharges []prefilter.WindowCharge
 }
 
 // Resolve closes an open case, enters the outcome in its task and wakes those who wait on it. The first decision
@@ -34,6 +35,10 @@ func (g *Gate) Resolve(ctx context.Context, reviewer ledger.Key, id, digest stri
 	}
 	traceProposal(ctx, r)
 	closing, decideErr := decide(r)
+	c, err := g.costOf(ctx, r.Tenant, closing.Policy, closing.Charges, closing.WindowCharges)
+	if err != nil {
+		return nil, err
+	}
 	err = g.ledger.Write(ctx, func(tx *ledger.Tx) (err error) {
 		// Losing to another analyst comes first, since that also erases the snapshot that decide reads.
 		r, err = reviewable(tx.Reader, reviewer.Tenant, id, digest, tx.Now)
@@ -41,7 +46,7 @@ func (g *Gate) Resolve(ctx context.Context, reviewer ledger.Key, id, digest stri
 			return err
 		}
 		r.Resolution, r.Reviewer, r.ReviewNote, r.RedactedReason = &closing.Resolution, reviewer.ID, closing.Note, closing.RedactedReason
-		return g.resolve(tx, r, cost{closing.Policy, closing.Charges})
+		return g.resolve(tx, r, c)
 	})
 	if err != nil {
 		return nil, err
@@ -77,6 +82,9 @@ func (g *Gate) resolve(tx *ledger.Tx, r *ledger.Record, c cost) error {
 		return err
 	}
 	task, err := taskOf(tx, r)
+	if err == nil && r.Permits() {
+		err = chargeReviewedWindows(tx, r, c.windows)
+	}
 	if err != nil || task == nil {
 		return err
 	}
@@ -99,7 +107,7 @@ func chargeReviewed(tx *ledger.Tx, task *ledger.Task, r *ledger.Record, c cost) 
 		return err
 	}
 	if over && prefilter.LimitDecision(reason) == verdicts.Blocked {
-		return refusal.Conflictf(reason.Code, "%s Deny the call or modify it.", reason.Message)
+		return refuseOverLimit(reason)
 	}
 	if r.Resolution.Decision == verdicts.Modify {
 		if err := tx.AddModifiedJoinable(task, r); err != nil {
@@ -107,6 +115,10 @@ func chargeReviewed(tx *ledger.Tx, task *ledger.Task, r *ledger.Record, c cost) 
 		}
 	}
 	return charge(tx, task, r, c.charges)
+}
+
+func refuseOverLimit(reason verdicts.Reason) error {
+	return refusal.Conflictf(reason.Code, "%s Deny the call or modify it.", reason.Message)
 }
 
 // closeUnanswered closes a case that no analyst has decided.

@@ -35,7 +35,7 @@ func (g *Gate) asRetry(ctx context.Context, a *admission) (retry, error) {
 		return retry{}, refusal.Invalidf("the actor cannot be stored as JSON: its text must be valid UTF-8")
 	}
 	own := retry{terms: ledger.Hash(string(terms)), action: a.screened.Action}
-	if own.action != prompts.Block || len(a.facts.Charges) == 0 {
+	if own.action != prompts.Block || len(a.facts.Charges)+len(a.facts.WindowCharges) == 0 {
 		return own, nil
 	}
 	// The totals may hold this very call, which an analyst has approved. Joining it would add nothing to them.
@@ -48,7 +48,7 @@ func (g *Gate) asRetry(ctx context.Context, a *admission) (retry, error) {
 }
 
 func withoutTotals(in prefilter.Input) prefilter.Input {
-	in.Task.Spent = nil
+	in.Task.Spent, in.Windows = nil, prefilter.Totals{}.Windows
 	return in
 }
 

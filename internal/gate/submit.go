@@ -48,6 +48,7 @@ type admission struct {
 	screened prefilter.Result
 	raw      []byte
 	retry    retry
+	cost     cost
 	// size is the bulk of the proposal as it came, without its task's text.
 	size int
 	// usage is the tenant's, and is set if raw is.
@@ -146,20 +147,21 @@ func (g *Gate) prepare(ctx context.Context, a *admission, p *proposals.Proposal,
 func Restore(c *ledger.Snapshot, policy *prompts.Policy, now time.Time) prefilter.Input {
 	return prefilter.Input{
 		Policy: policy, Proposal: c.Proposal, Now: now, Scopes: c.Scopes,
-		Task: prefilter.TaskState{Tools: c.Tools, Spent: c.Spent},
+		Task: prefilter.TaskState{Tools: c.Tools, Spent: c.Spent}, Windows: c.Windows.Windows,
 	}
 }
 
 // admit screens the proposal, which happens only here, and stores the outcome unless it joins an earlier one.
 func (g *Gate) admit(ctx context.Context, a *admission) (_ Answer, err error) {
 	r := &a.record
-	a.screened = prefilter.Screen(Restore(&a.facts, a.policy, r.AdmittedAt))
-	r.Ruling, a.facts.Charges = a.screened.Ruling, a.screened.Charges
+	if err := g.screen(ctx, a); err != nil {
+		return Answer{}, err
+	}
 	if a.retry, err = g.asRetry(ctx, a); err != nil {
 		return Answer{}, err
 	}
 	// Most verdicts need no context to be stored at all. One with charges may yet be escalated as it commits.
-	if a.screened.Open || r.Decision == verdicts.Escalate || len(a.facts.Charges) > 0 || !a.capturedUntil.IsZero() {
+	if a.screened.Open || r.Decision == verdicts.Escalate || len(a.facts.Charges)+len(a.facts.WindowCharges) > 0 || !a.capturedUntil.IsZero() {
 		if a.raw, err = a.facts.Encode(); err != nil {
 			return Answer{}, refusal.Invalidf("the proposal cannot be stored as JSON: its text must be valid UTF-8")
 		}
@@ -230,7 +232,7 @@ func (g *Gate) store(tx *ledger.Tx, a *admission, task *ledger.Task) (err error)
 		}, g.limits.MaxWaiting)
 	} else {
 		r.Redeemed = a.redeem
-		err = g.commit(tx, r, task, cost{a.policy, a.facts.Charges})
+		err = g.commit(tx, r, task, a.cost)
 	}
 	undecided := a.screened.Open || r.Decision == verdicts.Escalate
 	if err == nil && undecided && task != nil {

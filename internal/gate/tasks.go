@@ -116,7 +116,7 @@ func (g *Gate) deriveTools(ctx context.Context, tenant string, policy *prompts.P
 	}
 	ctx, cancel := context.WithTimeout(ctx, g.limits.Deadline)
 	defer cancel()
-	tools, err := g.judge.DeriveTools(ctx, policy, strings.Join(words, "\n\n"))
+	tools, err := g.judge.DeriveTools(g.meter.For(ctx, tenant), policy, strings.Join(words, "\n\n"))
 	if err != nil {
 		return nil, refusal.New(refusal.DependencyFailed, "judge_unavailable", `cannot derive the task's tools: %v; or list them in "tools"`, err)
 	}

@@ -85,8 +85,12 @@ func (g *Gate) rule(ctx context.Context, p *ledger.Pending, policy *prompts.Poli
 	if err != nil {
 		return verdicts.Ruling{}, cost{}, err
 	}
+	c, err := g.costOf(ctx, r.Tenant, policy, facts.Charges, facts.WindowCharges)
+	if err != nil {
+		return verdicts.Ruling{}, cost{}, err
+	}
 	in := Restore(facts, policy, r.AdmittedAt)
-	return g.judge.Continue(judge.BeforeConsulting(ctx, done), in, resume(in, p.Floor)), cost{policy, facts.Charges}, nil
+	return g.judge.Continue(judge.BeforeConsulting(g.meter.For(ctx, r.Tenant), done), in, resume(in, p.Floor)), c, nil
 }
 
 // resume returns what admission concluded. A proposal stored without a floor is screened as of its admission, and

@@ -11,7 +11,6 @@ import (
 	"gavel/internal/gate"
 	"gavel/internal/refusal"
 	"gavel/judge/prefilter"
-	"gavel/prompts"
 	"gavel/verdicts"
 	"gavel/verdicts/ledger"
 )
@@ -32,7 +31,7 @@ func (s *Service) Decide(ctx context.Context, key ledger.Key, id string, review 
 		if review.Call != nil {
 			closing.Resolution.Digest = review.Call.Digest()
 		}
-		if closing.Policy, closing.Charges, err = s.cost(ctx, r, review); err != nil {
+		if err = s.cost(ctx, r, review, &closing); err != nil {
 			return closing, err
 		}
 		closing.Note, closing.RedactedReason, err = s.redact(ctx, r, review)
@@ -63,26 +62,27 @@ func normaliseReview(review *verdicts.Review) error {
 	return nil
 }
 
-// cost returns what a review's decision adds to the task's totals. It refuses a modified call that breaks a hard rule.
-func (s *Service) cost(ctx context.Context, r *ledger.Record, review verdicts.Review) (*prompts.Policy, prefilter.Totals, error) {
+// cost fills in what a review's decision adds to the limits. It refuses a modified call that breaks a hard rule.
+func (s *Service) cost(ctx context.Context, r *ledger.Record, review verdicts.Review, closing *gate.Closing) error {
 	if review.Decision == verdicts.Deny {
-		return nil, nil, nil
+		return nil
 	}
 	policy, err := s.policies.Policy(ctx, r.Tenant, r.Policy.Name, r.Policy.Version)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
 	facts, err := s.ledger.Read(ctx).Snapshot(r.Tenant, r.ID)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
 	if review.Call == nil {
-		return policy, facts.Charges, nil
+		closing.Policy, closing.Charges, closing.WindowCharges = policy, facts.Charges, facts.WindowCharges
+		return nil
 	}
 	if review.Call.Name != facts.Proposal.Call.Name {
 		facts.Proposal.ToolDigest = "" // It describes the other tool.
 	}
-	facts.Proposal.Call = *review.Call
+	facts.Proposal.Call, facts.Windows = *review.Call, nil // It may be in other groups, which the gate checks as it commits.
 	screened := prefilter.Screen(gate.Restore(facts, policy, time.Now()))
 	if !screened.Open && screened.Decision == verdicts.Blocked {
 		var messages []string
@@ -93,8 +93,9 @@ func (s *Service) cost(ctx context.Context, r *ledger.Record, review verdicts.Re
 		for _, name := range slices.Sorted(maps.Keys(rules)) {
 			messages = append(messages, "("+name+": "+rules[name]+")")
 		}
-		return nil, nil, refusal.New(refusal.Unprocessable, "modified_call_blocked",
+		return refusal.New(refusal.Unprocessable, "modified_call_blocked",
 			"the policy blocks the modified call: %s", strings.Join(messages, " "))
 	}
-	return policy, screened.Charges, nil
+	closing.Policy, closing.Charges, closing.WindowCharges = policy, screened.Charges, screened.WindowCharges
+	return nil
 }

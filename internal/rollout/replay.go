@@ -29,6 +29,7 @@ func (s *Service) Replay(ctx context.Context, key ledger.Key, replay policyapi.R
 	if err != nil {
 		return nil, err
 	}
+	ctx = s.meter.For(ctx, key.Tenant)
 	if replay.Proposals != nil {
 		return s.replayProposals(ctx, key, candidate, replay.Proposals)
 	}

@@ -4,6 +4,7 @@ package rollout
 
 import (
 	"gavel/internal/policystore"
+	"gavel/internal/spending"
 	"gavel/verdicts/ledger"
 )
 
@@ -12,11 +13,12 @@ type Service struct {
 	ledger   *ledger.Ledger
 	policies *policystore.Store
 	engine   Engine
+	meter    *spending.Meter
 }
 
 // New returns the service for the policies in a store.
-func New(l *ledger.Ledger, policies *policystore.Store, engine Engine) *Service {
-	return &Service{ledger: l, policies: policies, engine: engine}
+func New(l *ledger.Ledger, policies *policystore.Store, engine Engine, meter *spending.Meter) *Service {
+	return &Service{ledger: l, policies: policies, engine: engine, meter: meter}
 }
 
 // Served returns the name of the policy of keys that name none.

@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"gavel/internal/redact"
 	"gavel/internal/refusal"
@@ -23,7 +24,9 @@ func (s *Service) SaveTest(ctx context.Context, key ledger.Key, id string, expec
 		return nil, refusal.New(refusal.Gone, "not_captured",
 			`this verdict's context is erased: capture was off when it was judged, or has lapsed; "gavel policy capture --for 1h" keeps the next ones`)
 	}
-	test := prompts.Test{Name: "case " + record.ID, Spent: held.Spent}
+	test := prompts.Test{Name: "case " + record.ID, Spent: map[string]float64{}}
+	maps.Copy(test.Spent, held.Spent)
+	maps.Copy(test.Spent, held.Windows)
 	if test.Expect, err = expectation(record, expect); err != nil {
 		return nil, err
 	}

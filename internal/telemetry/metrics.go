@@ -20,8 +20,8 @@ import (
 var buckets = []float64{.0001, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 120}
 
 type instruments struct {
-	verdicts, fallbacks, tokens, refusals *prometheus.CounterVec
-	latency, stages                       *prometheus.HistogramVec
+	verdicts, fallbacks, tokens, cost, refusals *prometheus.CounterVec
+	latency, stages                             *prometheus.HistogramVec
 }
 
 var metrics = sync.OnceValue(func() *instruments {
@@ -34,7 +34,8 @@ var metrics = sync.OnceValue(func() *instruments {
 	m := &instruments{
 		verdicts:  counter("gavel_verdicts_total", "Verdicts that this process committed.", "verdict", "stage"),
 		fallbacks: counter("gavel_fallbacks_total", "Escalations for want of an answer, by cause.", "reason"),
-		tokens:    counter("gavel_judge_tokens_total", "Tokens that the judge used for live verdicts. Input includes cached.", "kind"),
+		tokens:    counter("gavel_judge_tokens_total", "Tokens that the judge used. Input includes cached.", "kind", "tenant", "policy"),
+		cost:      counter("gavel_judge_cost_total", "What those tokens cost, at GAVEL_JUDGE_PRICES.", "tenant", "policy"),
 		refusals:  counter("gavel_http_errors_total", "Error replies of the API, by their code.", "code"),
 		latency:   histogram("gavel_verdict_seconds", "Time from admission to the committed verdict, by the stage that decided."),
 		stages:    histogram("gavel_stage_seconds", "Time that a proposal spent in each stage that it reached."),
@@ -66,11 +67,15 @@ func CountVerdict(r *ledger.Record) {
 	if r.Stage == verdicts.StageFallback && len(r.Reasons) > 0 {
 		m.fallbacks.WithLabelValues(r.Reasons[0].Code).Inc()
 	}
-	if session := evidence.Judge; session != nil {
-		for kind, tokens := range map[string]int{"input": session.InputTokens, "cached": session.CachedTokens, "output": session.OutputTokens} {
-			m.tokens.WithLabelValues(kind).Add(float64(max(tokens, 0))) // The provider's word, and a counter panics if it falls.
-		}
+}
+
+// CountTokens counts what the judge has used for a tenant. Owners, and not callers, name tenants and policies.
+func CountTokens(tenant, policy string, used verdicts.Session, cost float64) {
+	m := metrics()
+	for kind, tokens := range map[string]int{"input": used.InputTokens, "cached": used.CachedTokens, "output": used.OutputTokens} {
+		m.tokens.WithLabelValues(kind, tenant, policy).Add(float64(max(tokens, 0))) // The provider's word, and a counter panics if it falls.
 	}
+	m.cost.WithLabelValues(tenant, policy).Add(cost)
 }
 
 // CountRefusal counts an error reply by its code.

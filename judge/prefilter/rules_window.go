@@ -26,9 +26,9 @@ func (t Totals) Windows(limit prompts.Limit, _ WindowCharge) (Usage, bool) {
 	return Usage{t[limit.Name], t[limit.Name+callsSuffix]}, true
 }
 
-// Note keeps the fullest of a limit's groups, so that Windows can repeat the check later.
-func (t Totals) Note(limit prompts.Limit, used Usage) {
-	t[limit.Name], t[limit.Name+callsSuffix] = max(t[limit.Name], used.Amount), max(t[limit.Name+callsSuffix], used.Calls)
+// Noting returns the totals with the fullest of a limit's groups in them, so that Windows can repeat the check later.
+func (t Totals) Noting(limit prompts.Limit, used Usage) Totals {
+	return sum(t, Totals{limit.Name: max(used.Amount-t[limit.Name], 0), limit.Name + callsSuffix: max(used.Calls-t[limit.Name+callsSuffix], 0)})
 }
 
 // TranscriptWindows takes the proposal's own earlier calls for all that has happened. It is for trying a policy out.

@@ -73,6 +73,7 @@ func (l *Ledger) Settle(ctx context.Context) error {
 			`UPDATE pending SET deadline = $1 WHERE deadline > $1`,
 			`UPDATE tasks SET expires_at = $1 WHERE expires_at > $1`,
 			`UPDATE reservations SET expires_at = 2 * CAST($1 AS BIGINT)`, // The call may have run, so it goes on counting.
+			`UPDATE window_charges SET lapses_at = 2 * CAST($1 AS BIGINT) WHERE lapses_at > 0`,
 		} {
 			if err := tx.do(statement, Millis(tx.Now)); err != nil {
 				return err

@@ -168,7 +168,13 @@ func (r Reader) OverdueReviews(now time.Time, limit int) ([]*Record, error) {
 
 // Redeem marks an approval as used by the key, under the hash of an attempt token.
 func (tx *Tx) Redeem(r *Record, keyID, digest, attempt string) error {
-	if err := tx.do(`UPDATE verdicts SET redeemed_at = $2, attempt = $3 WHERE id = $1`, r.ID, Millis(tx.Now), attempt); err != nil {
+	if err := tx.setLapse(r.ID, time.Time{}); err != nil {
+		return err
+	}
+	// A server whose clock is ahead may have found the approval expired, and let another call take its place.
+	err := tx.require(ErrGivenBack, `UPDATE verdicts SET redeemed_at = $2, attempt = $3 WHERE id = $1
+		AND NOT EXISTS (SELECT 1 FROM window_charges WHERE id = $1 AND lapses_at < 0)`, r.ID, Millis(tx.Now), attempt)
+	if err != nil {
 		return err
 	}
 	if err := tx.do(`DELETE FROM raw WHERE owner = $1 AND kind = $2`, r.ID, rawCall); err != nil {
@@ -191,6 +197,9 @@ func (tx *Tx) EndApproval(r *Record, keyID string) error {
 		if err := tx.do(statement, r.ID, Millis(r.ExpiresAt)); err != nil {
 			return err
 		}
+	}
+	if err := tx.setLapse(r.ID, r.ExpiresAt); err != nil {
+		return err
 	}
 	return tx.Audit(r.Tenant, EventWithdrawal, keyID, r.ID, map[string]string{"digest": r.Digest, "tool": r.Evidence.Tool})
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gavel/internal/membudget"
+	"gavel/judge/prefilter"
 	"gavel/proposals"
 )
 
@@ -21,6 +22,9 @@ type Snapshot struct {
 	Spent map[string]float64 `json:"spent,omitempty"`
 	// Charges is what approving the call adds to the task's totals.
 	Charges map[string]float64 `json:"charges,omitempty"`
+	// Windows is what the call's groups had used at admission, and WindowCharges what approving it adds to them.
+	Windows       prefilter.Totals         `json:"windows,omitempty"`
+	WindowCharges []prefilter.WindowCharge `json:"window_charges,omitempty"`
 
 	// Note is the judge's explanation, and CapturedUntil is set if the case is captured. Reader.Snapshot fills both.
 	Note          string    `json:"-"`

@@ -1,0 +1,73 @@
+package spending_test
+
+import (
+	"context"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"gavel/internal/spending"
+	"gavel/internal/telemetry"
+	"gavel/judge"
+	"gavel/judge/llm"
+	"gavel/judge/prefilter"
+	"gavel/prompts"
+	"gavel/proposals"
+	"gavel/verdicts"
+	"gavel/verdicts/ledger"
+)
+
+func settings(budget, prices string) (spending.Settings, error) {
+	return spending.FromEnv(func(name string) string {
+		return map[string]string{spending.BudgetVariable: budget, spending.PricesVariable: prices}[name]
+	})
+}
+
+// toolChooser is a model whose every reply takes 1,000 tokens.
+type toolChooser struct{ llm.Model }
+
+func (toolChooser) Complete(context.Context, llm.Request) (llm.Reply, error) {
+	return llm.Reply{Text: `{"tools": []}`, InputTokens: 900, CachedTokens: 400, OutputTokens: 100}, nil
+}
+
+func TestATenantPastItsBudgetEscalates(t *testing.T) {
+	l, err := ledger.OpenInMemory(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.Close()
+	s, _ := settings(" 1500, big = 1e6", "Input=1000,cached=250,output=4000")
+	meter, cascade := spending.NewMeter(l, s), &judge.Cascade{Model: toolChooser{}}
+	policy, _ := prompts.Load("default")
+	for i, tenant := range []string{"small", "small", "big", "big", "big", "small"} {
+		if _, err := cascade.DeriveTools(meter.For(t.Context(), tenant), policy, "Help."); (err != nil) != (i == 5) {
+			t.Fatalf("use %d: %v", i, err)
+		}
+	}
+	proposal, _ := proposals.Parse([]byte(`{"call": {"name": "send"}, "task": "Send it."}`))
+	ruling := cascade.Decide(meter.For(t.Context(), "small"), prefilter.Input{Policy: policy, Proposal: proposal})
+	if ruling.Decision != verdicts.Escalate || ruling.Reasons[0].Code != "judge_budget_spent" {
+		t.Errorf("got %+v", ruling)
+	}
+	if used, err := l.Read(t.Context()).JudgeTokens("small", time.Now().Add(24*time.Hour)); used != 0 || err != nil {
+		t.Errorf("tomorrow starts at %d, %v", used, err)
+	}
+	scrape := httptest.NewRecorder()
+	telemetry.Metrics(nil).ServeHTTP(scrape, httptest.NewRequest("GET", "/metrics", nil))
+	for _, want := range []string{
+		`gavel_judge_tokens_total{kind="input",policy="default",tenant="big"} 2700`, `gavel_judge_cost_total{policy="default",tenant="small"} 2` + "\n",
+	} {
+		if !strings.Contains(scrape.Body.String(), want) {
+			t.Errorf("the metrics lack %s", want)
+		}
+	}
+}
+
+func TestBadSettingsAreRefused(t *testing.T) {
+	for _, bad := range [][2]string{{"1,000,000", ""}, {"2M", ""}, {"-1", ""}, {"a=", ""}, {"", "2.5"}, {"", "inptu=2"}, {"", "input=NaN"}} {
+		if _, err := settings(bad[0], bad[1]); err == nil {
+			t.Errorf("%q passed", bad)
+		}
+	}
+}
