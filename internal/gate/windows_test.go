@@ -28,9 +28,29 @@ func refund(tool string, order, amount any) proposals.Call {
 	return proposals.Call{Name: tool, Arguments: jsontext.Value(fmt.Sprintf(`{"amount":%#v,"order":%#v}`, amount, order))}
 }
 
-// server starts one more gate on a ledger.
+// server starts one more gate on a ledger, with a pipeline that is tied to its version of the policy.
 func server(t *testing.T, l *ledger.Ledger, limit string) *fixture {
-	return newFixture(t, app.Config{Ledger: l, Served: (&fixture{t: t}).compile(windowed(limit))})
+	policy := (&fixture{t: t}).compile(windowed(limit))
+	f := newFixture(t, app.Config{Ledger: l, Served: policy})
+	f.pipeline = f.key(ledger.Key{Role: ledger.Pipeline, Policies: []string{"shop@" + policy.Version}})
+	return f
+}
+
+func TestGroupsCannotBeGuessed(t *testing.T) {
+	t.Parallel()
+	var ids []string
+	for range 2 {
+		f := server(t, nil, "window: 1h, calls: 1")
+		f.expect(verdicts.Approved, propose("", refund("pay", 7, 5)))
+		id, err := ledger.Column[string](f.Ledger.Read(t.Context()).Row(`SELECT group_id FROM window_charges`))
+		f.must(err)
+		if ids = append(ids, id); f.count("raw") != 0 {
+			t.Error("raw text is left")
+		}
+	}
+	if ids[0] == ids[1] {
+		t.Error("two ledgers give a group the same name")
+	}
 }
 
 // ageWindows makes it as if time had passed for the charges and their approvals.
@@ -77,9 +97,6 @@ func TestWindowsAreExactAcrossServers(t *testing.T) {
 		f.expect(verdicts.Approved, propose("", refund("pay", "order-78", 100)))
 		if v, err := f.try(f.key(ledger.Key{Role: ledger.Pipeline, Tenant: "other"}), propose("", refund("pay", "order-77", 100))); err != nil || v.Decision != verdicts.Approved {
 			t.Errorf("another tenant got %+v, %v", v, err)
-		}
-		if n := f.count(`raw`); n != 0 {
-			t.Errorf("%d rows of raw text are left", n)
 		}
 	})
 }

@@ -90,7 +90,7 @@ func (r ruleRun) applyLimits() {
 		case len(charges) > 0 && overTask(limit, r.spent(limit), charges):
 			reason = limitReason(limit, "The task's total, with this call,")
 		case reason.Code != "":
-		case !readable:
+		case !readable && limit.Measures():
 			reason = reasonUnreadable
 		case !stated && limit.NeedsAmount(r.Tool): // To a refund, no amount often means all of it.
 			reason = reasonUnstated
@@ -152,7 +152,7 @@ const maxAmount = 1e300
 
 // measure adds up a call's amounts. A negative one counts by its size: it must not make room for the next.
 func measure(limit prompts.Limit, tool *prompts.Tool, values map[string]any) (total float64, stated, readable bool) {
-	if !limit.Measures() {
+	if !limit.Measures() && limit.Window == 0 { // A window keeps its amounts, since a later version may bound them.
 		return 0, false, true
 	}
 	amounts, complete := 0, true
