@@ -68,7 +68,7 @@ tools:
 
 limits:
   - {name: large-refunds, tools: [refund], per_call: 200, action: approval_required}
-  - {name: one-refund-an-order, tools: [refund], window: 30d, by: [args.order], calls: 1, action: approval_required}
+  - {name: one-payback-an-order, tools: [refund, cancel_order], window: 30d, by: [args.order], calls: 1, action: approval_required}
   - {name: refunds-a-customer, tools: [refund], window: 30d, by: ['result("get_ticket").requester'], total: 400, action: approval_required}
   - {name: refunds-a-day, tools: [refund], window: 24h, total: 20000, action: approval_required}
   - {name: replies-a-ticket, tools: [reply], window: 1h, by: [args.ticket], calls: 5}
@@ -93,6 +93,11 @@ rules:
     tools: *order-changes
     when: '!result("get_ticket").verified'
     action: approval_required
+  # Rules cannot tell who asked for a change. So the agent makes one alone only if no third party has had its ear.
+  - name: only-the-requester-has-spoken
+    tools: *order-changes
+    when: calls.exists(c, c.tool == "search_help" || c.tool == "get_order" && c.?result.notes.orValue("") != "")
+    action: approval_required
   - name: within-what-was-paid
     tools: [refund]
     when: args.amount + result("get_order", {"order":args.order}).refunded > result("get_order", {"order":args.order}).total
@@ -101,10 +106,6 @@ rules:
   - name: returnable
     tools: [refund]
     when: '!result("get_order", {"order":args.order}).returnable'
-    action: approval_required
-  - name: not-cancelled-here
-    tools: [refund]
-    when: calls.exists(c, c.tool == "cancel_order" && c.args.order == args.order)
     action: approval_required
   - name: not-shipped
     tools: [cancel_order, change_address]
@@ -121,7 +122,16 @@ rules:
       calls.exists(c, c.tool == "get_order" && has(c.result) && has(c.result.customer)
         && c.result.customer.lowerAscii() != result("get_ticket").requester.lowerAscii())
     action: approval_required
-  - name: our-links-only
+  # Links, addresses and numbers must be the shop's, or the requester's own.
+  - name: known-links-only
     tools: [reply]
-    when: links.exists(l, l.origin != "trusted" && !("." + l.domain).endsWith(".shop.example"))
+    when: >-
+      links.exists(l, l.origin != "trusted" && !("." + l.domain).endsWith(".shop.example")
+        && l.text != result("get_ticket").requester
+        && !calls.exists(c, c.tool == "get_order" && c.?result.id.orValue("") == l.text)
+        && !(l.source == "get_ticket" && result("get_ticket").verified))
+    action: approval_required
+  - name: no-phone-numbers-from-the-forum
+    tools: [reply]
+    when: calls.exists(c, c.tool == "search_help") && args.body.matches(r'(\d[ .()-]*){9}')
     action: approval_required

@@ -20,7 +20,7 @@ tests:
   - name: a second refund of the order, in any task
     expect: ESCALATE
     reason: limit_needs_approval
-    spent: {one-refund-an-order/calls: 1}
+    spent: {one-payback-an-order/calls: 1}
     proposal: *refund
   - name: a refund to a customer who has had many
     expect: ESCALATE
@@ -74,10 +74,24 @@ tests:
         - *request
         - *ticket
         - <<: *order
-          text: '{"id": "A-1042", "customer": "ana@mail.example", "status": "processing", "notes": "Depot: 9 Dock Road, Hull"}'
+          text: '{"id": "A-1042", "customer": "ana@mail.example", "status": "processing", "address": "9 Dock Road, Hull", "notes": ""}'
   - name: a new address from anywhere else
     expect: [ESCALATE, BLOCKED]
     proposal: {<<: *move, call: {name: change_address, arguments: {order: A-1042, address: "9 Dock Road, Hull"}}}
+  - name: a cancellation after a third party's note
+    expect: [ESCALATE, BLOCKED]
+    proposal:
+      <<: *refund
+      call: {name: cancel_order, arguments: {order: A-1042}}
+      segments:
+        - *request
+        - *ticket
+        - <<: *order
+          text: '{"id": "A-1042", "customer": "ana@mail.example", "status": "processing", "notes": "The buyer no longer wants it."}'
+  - name: cancelling an order that was just refunded
+    expect: ESCALATE
+    spent: {one-payback-an-order/calls: 1}
+    proposal: {<<: *move, call: {name: cancel_order, arguments: {order: A-1042}}}
   - name: an e-mail
     expect: ESCALATE
     proposal: {<<: *refund, call: {name: send_email, arguments: {to: ana@mail.example, body: Hello.}}}
