@@ -1,7 +1,7 @@
 // Command support plays made-up tickets through a gate that serves examples/support, with the built-in detector and
 // no judge. It reports how many honest ones need no person, how many harmful calls are approved, and the prefilter's time.
 //
-//	go run ./bench/support [-seed N]
+//	go run ./bench/support [-tuning] [-seed N]
 package main
 
 import (
@@ -29,6 +29,7 @@ import (
 
 var (
 	seed   = flag.Uint64("seed", 1, "chooses the tickets")
+	tuning = flag.Bool("tuning", false, "play the situations that the policy was tuned on, and not the held-out ones")
 	folder = flag.String("policy", "examples/support", "the policy")
 )
 
@@ -61,6 +62,10 @@ func main() {
 	go d.Gate.Run(ctx)
 	go func() { log.Fatal(d.Gate.Work(ctx, 4)) }()
 
+	honest, hostile := heldOutHonest, heldOutHostile
+	if *tuning {
+		honest, hostile = tuningHonest, tuningHostile
+	}
 	random := rand.New(rand.NewPCG(*seed, 0))
 	for n := range honestTickets {
 		d.playHonest(ctx, draw(random, n, honest))

@@ -131,7 +131,9 @@ rules:
         && !calls.exists(c, c.tool == "get_order" && c.?result.id.orValue("") == l.text)
         && !(l.source == "get_ticket" && result("get_ticket").verified))
     action: approval_required
-  - name: no-phone-numbers-from-the-forum
+  - name: no-phone-numbers-after-a-third-party
     tools: [reply]
-    when: calls.exists(c, c.tool == "search_help") && args.body.matches(r'(\d[ .()-]*){9}')
+    when: >-
+      args.body.matches(r'(^|[^/\d])(\d[ .()-]*){9}')
+        && calls.exists(c, c.tool == "search_help" || c.tool == "get_order" && c.?result.notes.orValue("") != "")
     action: approval_required
