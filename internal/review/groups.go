@@ -2,6 +2,7 @@ package review
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -32,6 +33,9 @@ func (s *Service) DenyAll(ctx context.Context, key ledger.Key, digests map[strin
 	if len(digests) == 0 || len(digests) > verdicts.MaxPage {
 		return 0, refusal.Invalidf("choose from 1 to %d cases", verdicts.MaxPage)
 	}
+	if err := s.redactForAll(ctx, key, digests, &words); err != nil {
+		return 0, err
+	}
 	var denied atomic.Int64
 	var denials errgroup.Group
 	denials.SetLimit(writesAtOnce)
@@ -48,4 +52,28 @@ func (s *Service) DenyAll(ctx context.Context, key ledger.Key, digests map[strin
 	}
 	err := denials.Wait()
 	return denied.Load(), err
+}
+
+// redactForAll takes out of a note and a reason what they copy from any of the cases. Otherwise one case's values
+// would last in the records of the others, and reach their agents.
+func (s *Service) redactForAll(ctx context.Context, key ledger.Key, digests map[string]string, words *verdicts.Review) error {
+	if err := access.RequireReviewer(key); err != nil || words.Note+words.Reason == "" {
+		return err
+	}
+	if len(words.Note) > MaxNote || len(words.Reason) > MaxReason {
+		return refusal.Invalidf("a note has at most %d bytes, and a reason %d", MaxNote, MaxReason)
+	}
+	for id := range digests {
+		r, err := s.ledger.Read(ctx).Record(key.Tenant, id)
+		var note, reason string
+		if err == nil {
+			note, reason, err = s.redact(ctx, r, *words)
+		}
+		if err == nil {
+			words.Note, words.Reason = note, reason
+		} else if !errors.Is(err, ledger.ErrNotFound) { // A case that has closed has no text left.
+			return err
+		}
+	}
+	return nil
 }

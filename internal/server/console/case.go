@@ -14,6 +14,9 @@ import (
 // firstArguments is how many of a call's values are in view at first. The suspect ones are sorted to the front.
 const firstArguments = 12
 
+// lastTurns is how many turns of a long conversation are in view at first.
+const lastTurns = 4
+
 type caseView struct {
 	*verdicts.Case
 	File casefile.File
@@ -43,9 +46,13 @@ func (c caseView) FirstArguments() []argumentView { return c.arguments(0, firstA
 func (c caseView) OtherArguments() []argumentView {
 	return c.arguments(firstArguments, len(c.File.Arguments))
 }
-func (c caseView) Fields() []casefile.Field { return casefile.Fields(c.Proposal.Call) }
-func (c caseView) JSON() string             { return casefile.Editable(c.Proposal.Call) }
-func (c caseView) Erased() string           { return casefile.Erased(c.Case) }
+func (c caseView) EarlierTurns() []casefile.Quote {
+	return c.File.Asked[:max(0, len(c.File.Asked)-lastTurns)]
+}
+func (c caseView) LastTurns() []casefile.Quote { return c.File.Asked[len(c.EarlierTurns()):] }
+func (c caseView) Fields() []casefile.Field    { return casefile.Fields(c.Proposal.Call) }
+func (c caseView) JSON() string                { return casefile.Editable(c.Proposal.Call) }
+func (c caseView) Erased() string              { return casefile.Erased(c.Case) }
 
 // FirstAnchor names the most important place in the context that an outsider wrote, if there is one.
 func (c caseView) FirstAnchor() string {

@@ -59,7 +59,7 @@ func checkFlood(t *testing.T, s *site, v *visitor) {
 
 	group := queue.find(`href="/console/deny(\?group=\w+)"`)[0][0]
 	v.get(group).has("12 found", "gavel policy suggest office --tool=pay")
-	form := []string{"decision", "deny", "note", "A flood."}
+	form := []string{"decision", "deny", "note", "A flood, like " + account(7), "reason", "Not to " + account(7)}
 	for _, ticked := range v.get("deny" + group).find(`name="case" value="([^"]+)" checked`) {
 		form = append(form, "case", ticked[0])
 	}
@@ -70,7 +70,7 @@ func checkFlood(t *testing.T, s *site, v *visitor) {
 		s.resolution(late.ID) != nil || s.resolution(other.ID) != nil {
 		t.Error("other cases were denied than those shown")
 	}
-	if left := s.app.Count(t, `raw WHERE body LIKE '%`+account(7)[2:]+`%'`); left > 0 {
+	if left := s.app.Count(t, `(SELECT body FROM raw UNION SELECT note || reason FROM escalations) texts WHERE body LIKE '%`+account(7)[2:]+`%'`); left > 0 {
 		t.Errorf("%d rows still hold a closed case's account", left)
 	}
 	v.get("?offset=50").has("1–3 of 3")
