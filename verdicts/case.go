@@ -60,10 +60,10 @@ type SummaryValue struct {
 // Group is a set of open cases with the same tool, policy, reasons, rules and signs.
 type Group struct {
 	// Key selects them, as QueueQuery.Group.
-	Key   string
-	Count int64
+	Key   string `json:"key"`
+	Count int64  `json:"count"`
 	// Case is one of them.
-	Case *Case
+	Case *Case `json:"case"`
 }
 
 // Person is the holder of a key.

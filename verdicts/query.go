@@ -46,6 +46,8 @@ type Queue struct {
 	Cases []*Case `json:"cases"`
 	// Total counts the matching cases on all pages.
 	Total int64 `json:"total"`
+	// Groups are the largest among them.
+	Groups []Group `json:"groups,omitempty"`
 }
 
 // AuditQuery selects audit events. Empty fields select all.

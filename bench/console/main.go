@@ -15,6 +15,7 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"syscall"
 	"time"
 
 	"gavel/internal/app"
@@ -87,7 +88,7 @@ func measure(base, secret, id string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%-28s %10s %10s\n", "Page", "Median", "Slowest")
+	fmt.Printf("%-28s %10s %10s %10s\n", "Page", "Median", "Slowest", "Mean CPU")
 	for _, page := range [][2]string{
 		{"queue", ""},
 		{"queue, last page", fmt.Sprint("?offset=", max(0, *open-50))},
@@ -112,7 +113,7 @@ func measure(base, secret, id string) error {
 			return err
 		}
 		request.Header.Set(console.LoginHeader, string(token))
-		times := make([]float64, *requests)
+		times, before := make([]float64, *requests), cpuMillis()
 		for i := range times {
 			began := time.Now()
 			if _, err := read(http.DefaultClient.Do(request)); err != nil {
@@ -121,9 +122,16 @@ func measure(base, secret, id string) error {
 			times[i] = time.Since(began).Seconds() * 1000
 		}
 		slices.Sort(times)
-		fmt.Printf("%-28s %7.1f ms %7.1f ms\n", page[0], times[len(times)/2], times[len(times)-1])
+		fmt.Printf("%-28s %7.1f ms %7.1f ms %7.1f ms\n", page[0], times[len(times)/2], times[len(times)-1], (cpuMillis()-before)/float64(len(times)))
 	}
 	return nil
+}
+
+// cpuMillis is the processor time of the server and the client together, which other load on the machine leaves alone.
+func cpuMillis() float64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only on a bad argument.
+	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e6
 }
 
 func read(response *http.Response, err error) ([]byte, error) {

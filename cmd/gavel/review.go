@@ -29,6 +29,7 @@ type reviewListCmd struct {
 	Effect string      `help:"Only calls with this effect, such as pay."`
 	Policy string      `help:"Only cases under this policy." placeholder:"NAME"`
 	Claim  string      `help:"Only cases that you have claimed (mine), or that nobody has (none)." enum:",mine,none" default:""`
+	Group  string      `help:"Only the cases of this group of alike ones." placeholder:"KEY"`
 	Limit  uint32      `help:"The most cases to list, up to 1000." default:"50"`
 	Offset uint32      `help:"The number of cases to skip."`
 	JSON   bool        `help:"Print JSON Lines."`
@@ -41,7 +42,7 @@ func (c *reviewListCmd) Run(ctx context.Context) error {
 		return err
 	}
 	queue, err := api.Cases(ctx, verdicts.QueueQuery{
-		Text: strings.Join(c.Words, " "), Effect: strings.ToLower(c.Effect), Policy: c.Policy, Claim: c.Claim,
+		Text: strings.Join(c.Words, " "), Effect: strings.ToLower(c.Effect), Policy: c.Policy, Claim: c.Claim, Group: c.Group,
 		Limit: int64(c.Limit), Offset: int64(c.Offset),
 	})
 	if err != nil {
@@ -55,7 +56,7 @@ func (c *reviewListCmd) Run(ctx context.Context) error {
 	}
 	if queue.Total == 0 {
 		none := "No open cases."
-		if len(c.Words) > 0 || c.Effect+c.Policy+c.Claim != "" {
+		if len(c.Words) > 0 || c.Effect+c.Policy+c.Claim+c.Group != "" {
 			none = "No open case matches."
 		}
 		_, err := fmt.Println(none)
@@ -67,7 +68,13 @@ func (c *reviewListCmd) Run(ctx context.Context) error {
 		table.row(v.ID, casefile.Duration(time.Until(v.ExpiresAt)), casefile.Reveal(one.Evidence.Tool).String(), one.Evidence.Effect,
 			v.Policy.Name, one.ClaimedBy.String(), strings.Join(v.Codes(), ","), casefile.Headline(one.Summary))
 	}
-	return table.Flush()
+	if err := table.Flush(); err != nil || c.Group != "" {
+		return err
+	}
+	for _, group := range queue.Groups {
+		fmt.Fprintf(os.Stderr, "%d calls of %s are alike: --group %s lists them.\n", group.Count, casefile.Reveal(group.Case.Evidence.Tool), group.Key)
+	}
+	return nil
 }
 
 func printCasesAsJSON(cases ...*verdicts.Case) error {

@@ -170,7 +170,7 @@ paths:
         - {name: effect, in: query, schema: {type: string}}
         - {name: policy, in: query, schema: {type: string}}
         - {name: claim, in: query, schema: {type: string, enum: [mine, none]}}
-        - {name: group, in: query, schema: {type: string, description: "The key of a group of alike cases, as in the console's links."}}
+        - {name: group, in: query, schema: {type: string, description: "The key of one of a queue's groups."}}
         - {name: offset, in: query, schema: {type: integer}}
         - {name: limit, in: query, schema: {type: integer}}
       responses:
@@ -633,6 +633,7 @@ components:
       type: object
       properties:
         cases: {type: array, items: {$ref: "#/components/schemas/Case"}}
+        groups: {type: array, items: {$ref: "#/components/schemas/Group"}}
         total: {type: integer}
     Case:
       type: object
@@ -651,6 +652,12 @@ components:
         judge_note: {type: string}
         rules: {type: object, additionalProperties: {type: string}}
         summary: {$ref: "#/components/schemas/Summary"}
+    Group:
+      type: object
+      properties:
+        key: {type: string}
+        count: {type: integer}
+        case: {$ref: "#/components/schemas/Case"}
     Summary:
       type: object
       properties:

@@ -2,11 +2,15 @@ package ledger
 
 import (
 	"cmp"
+	"math"
 	"strings"
 	"time"
 
 	"gavel/verdicts"
 )
+
+// maxGroups bounds the groups that come with a page of cases.
+const maxGroups = 5
 
 var selectCases = `SELECT COALESCE(e.claimed_by, ''), COALESCE(claimant.name, ''), COALESCE(e.claimed_until, 0),
 	COALESCE(reviewer.name, ''), ` + strings.TrimPrefix(SelectRecords, "SELECT") + `
@@ -53,14 +57,31 @@ func openCases(key Key, q verdicts.QueueQuery) *filter {
 	return &f
 }
 
-// OpenCases returns a page of the open cases of a key's tenant, with their summaries.
+// OpenCases returns a page of the open cases of a key's tenant, with their summaries, and the largest groups on all pages.
 func (r Reader) OpenCases(key Key, q verdicts.QueueQuery) (queue verdicts.Queue, err error) {
 	f := openCases(key, q)
-	matching := " FROM escalations" + f.where()
-	if err := r.Row(`SELECT COUNT(*)`+matching, f.args...).Scan(&queue.Total); err != nil || queue.Total <= q.Offset {
+	// One pass counts the matches and finds the times between which they lie, so a search is not run twice in full.
+	first, last := int64(math.MaxInt64), int64(0)
+	groups, err := Collect(r, func(row Scanner) (verdicts.Group, error) {
+		g, from, to := verdicts.Group{Case: &verdicts.Case{}}, int64(0), int64(0)
+		err := row.Scan(&g.Key, &g.Count, &g.Case.Verdict.ID, &from, &to)
+		queue.Total, first, last = queue.Total+g.Count, min(first, from), max(last, to)
+		return g, err
+	}, `SELECT group_key, COUNT(*), MIN(id), MIN(expires_at), MAX(expires_at) FROM escalations`+f.where()+
+		` GROUP BY group_key ORDER BY COUNT(*) DESC, group_key`, f.args...)
+	if err != nil || queue.Total <= q.Offset {
 		return queue, err
 	}
-	page := matching + " ORDER BY expires_at, id LIMIT " + f.arg(cmp.Or(q.Limit, verdicts.DefaultPage)) + " OFFSET " + f.arg(q.Offset)
+	for _, g := range groups {
+		if g.Key != "" && (g.Count > 1 || q.Group != "") && len(queue.Groups) < maxGroups {
+			if g.Case, err = r.CaseSummary(key.Tenant, g.Case.Verdict.ID); err != nil {
+				return queue, err
+			}
+			queue.Groups = append(queue.Groups, g)
+		}
+	}
+	f.and("expires_at BETWEEN " + f.arg(first) + " AND " + f.arg(last))
+	page := " FROM escalations" + f.where() + " ORDER BY expires_at, id LIMIT " + f.arg(cmp.Or(q.Limit, verdicts.DefaultPage)) + " OFFSET " + f.arg(q.Offset)
 	query := `SELECT COALESCE((SELECT body FROM raw WHERE owner = v.id AND kind = '` + rawSummary + `'), 'null'),` +
 		strings.TrimPrefix(selectCases, "SELECT") + `WHERE v.id IN (SELECT id` + page + `) ORDER BY e.expires_at, e.id`
 	queue.Cases, err = Collect(r, func(row Scanner) (*verdicts.Case, error) {
@@ -72,26 +93,6 @@ func (r Reader) OpenCases(key Key, q verdicts.QueueQuery) (queue verdicts.Queue,
 		return c, err
 	}, query, f.args...)
 	return queue, err
-}
-
-// CaseGroups returns up to limit of the largest groups among the open cases that match a query. A lone case makes
-// no group, unless its group is asked for.
-func (r Reader) CaseGroups(key Key, q verdicts.QueueQuery, limit int) ([]verdicts.Group, error) {
-	f, least := openCases(key, q), 2
-	if q.Group != "" {
-		least = 1
-	}
-	query := `SELECT group_key, COUNT(*), MIN(id) FROM escalations` + f.where() + ` AND group_key <> ''
-		GROUP BY group_key HAVING COUNT(*) >= ` + f.arg(least) + ` ORDER BY COUNT(*) DESC, group_key LIMIT ` + f.arg(limit)
-	groups, err := Collect(r, func(row Scanner) (verdicts.Group, error) {
-		g := verdicts.Group{Case: &verdicts.Case{}}
-		err := row.Scan(&g.Key, &g.Count, &g.Case.Verdict.ID)
-		return g, err
-	}, query, f.args...)
-	for i := 0; i < len(groups) && err == nil; i++ {
-		groups[i].Case, err = r.CaseSummary(key.Tenant, groups[i].Case.Verdict.ID)
-	}
-	return groups, err
 }
 
 // SetClaim gives an escalation to a key until a time. The zero time releases it.

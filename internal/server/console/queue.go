@@ -20,7 +20,6 @@ var effects = []prompts.Effect{
 type queueView struct {
 	verdicts.Queue
 	Query    verdicts.QueueQuery
-	Groups   []verdicts.Group
 	Effects  []prompts.Effect
 	Policies []policyapi.Status
 }
@@ -83,11 +82,6 @@ func (c *console) queue(v visit) (_ http.Handler, err error) {
 	}
 	if err != nil {
 		return nil, err
-	}
-	if view.Total > 1 || view.Query.Group != "" {
-		if view.Groups, err = c.app.Review.Groups(v.Context(), v.key, view.Query); err != nil {
-			return nil, err
-		}
 	}
 	view.Policies, err = c.app.Rollout.Policies(v.Context(), v.key)
 	return v.page("queue", "Queue", view), err

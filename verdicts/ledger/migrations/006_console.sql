@@ -4,7 +4,10 @@ ALTER TABLE sessions DROP COLUMN csrf;
 
 -- Alike cases share a group key, a hash of labels. It is empty until the case's summary is written to raw.
 ALTER TABLE escalations ADD COLUMN group_key TEXT NOT NULL DEFAULT '';
-CREATE INDEX escalations_groups ON escalations (group_key, tenant, expires_at, id, outcome) WHERE outcome = '';
+CREATE INDEX escalations_new ON escalations (tenant) WHERE group_key = '' AND outcome = '';
+-- The queue is counted and grouped from this index alone.
+CREATE INDEX escalations_groups ON escalations (tenant, group_key, expires_at, id, effect, policy, claimed_until, claimed_by, outcome)
+    WHERE outcome = '';
 
 -- How often each reason, rule and tool was in a verdict that did not approve, for each step of each period.
 CREATE TABLE tallies (

@@ -13,19 +13,8 @@ import (
 	"gavel/verdicts/ledger"
 )
 
-const (
-	maxGroups = 5
-	// writesAtOnce bounds the transactions that one request has open.
-	writesAtOnce = 8
-)
-
-// Groups returns the largest groups of alike cases among those that a query selects.
-func (s *Service) Groups(ctx context.Context, key ledger.Key, q verdicts.QueueQuery) ([]verdicts.Group, error) {
-	if err := access.RequireReviewer(key); err != nil {
-		return nil, err
-	}
-	return s.ledger.Read(ctx).CaseGroups(key, q, maxGroups)
-}
+// writesAtOnce bounds the transactions that one request has open.
+const writesAtOnce = 8
 
 // DenyAll denies the cases whose digests are given, by id, with the note and the reason of one review. It passes over
 // those that have closed, and counts the others.
