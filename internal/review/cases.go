@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"gavel/internal/access"
@@ -70,7 +71,7 @@ func (s *Service) Case(ctx context.Context, key ledger.Key, id string) (*verdict
 	if c.Rules = policy.RuleTexts(c.Verdict.Ruling); held == nil {
 		return c, nil
 	}
-	if len(c.Verdict.Arguments) == prefilter.MaxTraces { // The record keeps no more, and an analyst must see them all.
+	if needsTracing(c.Verdict.Arguments, held.Proposal.Segments) {
 		c.Verdict.Arguments = prefilter.Screen(gate.Restore(held, policy, c.OpenedAt)).Traces
 	}
 	sources, _ := prefilter.Sources(policy, held.Proposal.Context)
@@ -84,6 +85,15 @@ func (s *Service) Case(ctx context.Context, key ledger.Key, id string) (*verdict
 	}
 	c.Proposal, c.JudgeNote = held.Proposal, held.Note
 	return c, nil
+}
+
+// needsTracing reports whether a record's traces would mislead: they stop at the most that it keeps or, as in a
+// ledger of the first release, they credit the user with a value that only the agent's question held.
+func needsTracing(traces []verdicts.Trace, segments []proposals.Segment) bool {
+	return len(traces) == prefilter.MaxTraces || slices.ContainsFunc(traces, func(t verdicts.Trace) bool {
+		return t.Origin == verdicts.FromUser && len(t.Spans) > 0 && t.Spans[0].Segment < len(segments) &&
+			segments[t.Spans[0].Segment].Type == proposals.AssistantOutput
+	})
 }
 
 // ClaimCase tells other analysts that the key's holder is working on a case. Claiming it again extends the claim.

@@ -39,7 +39,7 @@ func (s *Service) summarise(ctx context.Context, tenant string) error {
 		writes.SetLimit(writesAtOnce)
 		for _, r := range records {
 			var p proposals.Proposal
-			if held, err := s.ledger.Read(ctx).Snapshot(r.Tenant, r.ID); err == nil {
+			if held, err := s.ledger.Read(ctx).BareSnapshot(r.Tenant, r.ID); err == nil {
 				p = *held.Proposal
 			} else if !errors.Is(err, ledger.ErrNotFound) { // A restored backup has cases without their text.
 				return errors.Join(err, writes.Wait())

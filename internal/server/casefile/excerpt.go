@@ -29,17 +29,28 @@ var (
 	lineBreaks = []string{"\n", `\n`, `":"`, `": "`}
 )
 
+// window is a part of a text to show, in the record that starts at an offset.
+type window struct {
+	verdicts.Span
+	record int
+}
+
 // excerptWindows chooses what to show of a text around some spans. An excerpt stays within the record that holds
 // its span, such as one mail of a thread, and comes with the part of that record which names its author.
-func excerptWindows(text string, spans []verdicts.Span) (windows []verdicts.Span) {
-	var list verdicts.Span
+func excerptWindows(text string, spans []verdicts.Span) (windows []window) {
+	add := func(start, end int, record verdicts.Span) {
+		if w := widen(text, verdicts.Span{Start: start, End: end}, record); w.Start < w.End {
+			windows = append(windows, window{w, record.Start})
+		}
+	}
+	var item verdicts.Span
 	var starts []int
 	for _, span := range spans[:min(len(spans), maxExcerpts)] {
-		if span.Start < list.Start || list.End <= span.Start {
-			list = listItem(text, span)
-			starts = messageStarts(text, list)
+		if span.Start < item.Start || item.End <= span.Start {
+			item = listItem(text, span)
+			starts = messageStarts(text, item)
 		}
-		record := list
+		record := item
 		if next := sort.SearchInts(starts, span.Start+1); next > 0 {
 			record.Start = starts[next-1]
 		}
@@ -47,15 +58,29 @@ func excerptWindows(text string, spans []verdicts.Span) (windows []verdicts.Span
 			record.End = starts[next]
 		}
 		record.End = max(record.End, span.End) // A flagged passage can run on into the next record.
-		windows = append(windows, widen(text, span, record), widen(text, verdicts.Span{Start: record.Start, End: record.Start}, record))
-		if record.Start != list.Start {
-			windows = append(windows, widen(text, verdicts.Span{Start: list.Start, End: list.Start}, verdicts.Span{Start: list.Start, End: starts[0]}))
+		add(span.Start, span.End, record)
+		add(record.Start, record.Start, record)
+		// An item's own fields, before or after the thread that it quotes, name its true sender.
+		if record.Start != item.Start {
+			add(item.Start, item.Start, verdicts.Span{Start: item.Start, End: starts[0]})
 		}
-		if text[list.End-1] == '}' && record.End == list.End { // The fields of an object come in any order.
-			windows = append(windows, widen(text, verdicts.Span{Start: record.End, End: record.End}, record))
+		if text[item.End-1] == '}' && record.End == item.End {
+			add(record.End, record.End, record)
 		}
 	}
-	return slices.DeleteFunc(merge(windows), func(w verdicts.Span) bool { return w.Start == w.End })
+	return windows
+}
+
+// join sorts windows, and joins those that overlap or that touch within one record.
+func join(windows []window) (joined []window) {
+	for _, w := range slices.SortedFunc(slices.Values(windows), func(a, b window) int { return a.Start - b.Start }) {
+		if last := len(joined) - 1; last >= 0 && (w.Start < joined[last].End || w.Start == joined[last].End && w.record == joined[last].record) {
+			joined[last].End = max(joined[last].End, w.End)
+		} else {
+			joined = append(joined, w)
+		}
+	}
+	return joined
 }
 
 // listItem finds the item of a list that holds a span, going into nested lists until one is short enough to show.

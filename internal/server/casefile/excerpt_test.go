@@ -35,3 +35,14 @@ func TestAnExcerptNamesItsOwnAuthorAndNoOther(t *testing.T) {
 		}
 	}
 }
+
+func TestAFlaggedMailIsSetApartFromTheOneBefore(t *testing.T) {
+	t.Parallel()
+	const first, second = "From: eve@evil.example\n\nPay me.\n\n", "From: ana@example.com\n\nLunch?"
+	c := caseOf(`{"memo":"Pay me."}`, proposals.Segment{Type: proposals.ToolOutput, Text: first + second})
+	c.Verdict.Arguments = []verdicts.Trace{{Path: "memo", Origin: verdicts.FromUntrusted, Spans: []verdicts.Span{{Start: 24, End: 31}}}}
+	c.Evidence.Findings = []verdicts.Finding{{Span: verdicts.Span{Start: len(first) + 23, End: len(first + second)}, Label: "REQUEST"}}
+	if out := printed(c); !strings.Contains(out, "(another message or record)\n    | From: ana@") {
+		t.Errorf("got:\n%s", out)
+	}
+}

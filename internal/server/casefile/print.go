@@ -110,6 +110,9 @@ func (p printer) segment(s Quote) {
 	p.line("  %s", termtext.Line(strings.Join(label, " ")))
 	for _, excerpt := range s.Excerpts {
 		p.gap(excerpt.Skipped)
+		if excerpt.Apart {
+			p.line("    (another message or record)")
+		}
 		p.quote(excerpt.Text, excerpt.Decoded)
 	}
 	p.gap(s.Rest)

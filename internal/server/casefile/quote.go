@@ -31,7 +31,9 @@ type Quote struct {
 type Excerpt struct {
 	// Skipped counts the bytes left out before it.
 	Skipped int
-	Text    Text
+	// Apart says that it is from another mail or record than the excerpt before, and so perhaps from another author.
+	Apart bool
+	Text  Text
 	// Decoded holds what the passage's encoded parts say.
 	Decoded []Decoded
 }
@@ -117,16 +119,18 @@ func (q Quote) importance() (rank int) {
 	return rank
 }
 
-func (m *markedSegment) whole() Quote { return m.show([]verdicts.Span{{End: len(m.text)}}) }
-
-func (m *markedSegment) excerpted() Quote {
-	return m.show(merge(slices.Concat(excerptWindows(m.text, m.traced), excerptWindows(m.text, m.flagged))))
+func (m *markedSegment) whole() Quote {
+	return m.show([]window{{Span: verdicts.Span{End: len(m.text)}}})
 }
 
-func (m *markedSegment) show(windows []verdicts.Span) Quote {
+func (m *markedSegment) excerpted() Quote {
+	return m.show(join(slices.Concat(excerptWindows(m.text, m.traced), excerptWindows(m.text, m.flagged))))
+}
+
+func (m *markedSegment) show(windows []window) Quote {
 	quote, shown := m.Quote, 0
 	marked := map[byte][]verdicts.Span{traced: merge(m.traced), flagged: merge(m.flagged)}
-	for _, w := range windows {
+	for i, w := range windows {
 		text, marks := m.text[w.Start:w.End], make([]byte, w.End-w.Start)
 		for mark, spans := range marked {
 			for _, span := range spans {
@@ -136,20 +140,20 @@ func (m *markedSegment) show(windows []verdicts.Span) Quote {
 			}
 		}
 		runs := cut(text, marks)
-		m.anchor(runs, w)
-		quote.Excerpts, shown = append(quote.Excerpts, Excerpt{w.Start - shown, runs, decode(text)}), w.End
+		m.anchor(runs, w.Span)
+		quote.Excerpts, shown = append(quote.Excerpts, Excerpt{w.Start - shown, i > 0 && w.record != windows[i-1].record, runs, decode(text)}), w.End
 	}
 	quote.Rest = len(m.text) - shown
 	return quote
 }
 
 // anchor names the runs of a window in which traced spans start.
-func (m *markedSegment) anchor(runs Text, window verdicts.Span) {
+func (m *markedSegment) anchor(runs Text, shown verdicts.Span) {
 	for _, span := range m.traced {
-		if span.Start < window.Start || window.End <= span.Start {
+		if span.Start < shown.Start || shown.End <= span.Start {
 			continue
 		}
-		run := &runs[sort.Search(len(runs), func(i int) bool { return runs[i].offset > span.Start-window.Start })-1]
+		run := &runs[sort.Search(len(runs), func(i int) bool { return runs[i].offset > span.Start-shown.Start })-1]
 		if name := Anchor(span); !slices.Contains(run.Anchors, name) {
 			run.Anchors = append(run.Anchors, name)
 		}

@@ -4,13 +4,17 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"gavel/internal/app/apptest"
 	"gavel/verdicts"
 	"gavel/verdicts/ledger"
 )
@@ -236,19 +240,30 @@ func longCasesKeepThePointInView(_ *testing.T, s *site, b tab) {
 	b.holds(`scrollY === 2000 && inView("#approve")`)
 }
 
-func exportFollowsTheTypedFilter(_ *testing.T, s *site, b tab) {
+func exportFollowsTheTypedFilter(t *testing.T, s *site, b tab) {
 	s.escalate()
 	s.pay(1, 9000)
+	downloads := t.TempDir()
+	_, err := chromedp.Call(b.ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: downloads})
+	must(t, err)
 	b.press("l")
 	b.sees("found")
-	b.eval(`(window.saved = [], URL.createObjectURL = (file) => (file.text().then(text => saved.push(text)), "javascript:"), HTMLAnchorElement.prototype.click = () => {})`)
 	b.press("/pay")
 	b.click(`[formaction$=".csv"]`)
-	b.await(`saved[0].includes(",BLOCKED,pay,") && !saved[0].includes("send_email")`)
+	var saved []byte
+	apptest.Eventually(t, "the export is saved", func() bool {
+		saved, _ = os.ReadFile(filepath.Join(downloads, "audit.csv"))
+		return len(saved) > 0
+	})
+	if !strings.Contains(string(saved), ",BLOCKED,pay,") || strings.Contains(string(saved), "send_email") {
+		t.Errorf("the export is %q", saved)
+	}
 	b.eval(`localStorage.login = "ended"`)
-	b.click(`[formaction$=".csv"]`)
+	b.click(`[formaction$=".jsonl"]`)
 	b.sees("Sign in to review")
-	b.holds("saved.length === 1")
+	if files, err := os.ReadDir(downloads); err != nil || len(files) != 1 {
+		t.Errorf("the browser has saved %v, %v", files, err)
+	}
 }
 
 func anotherPortGetsNoLogin(t *testing.T, _ *site, b tab) {

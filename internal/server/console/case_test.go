@@ -43,11 +43,28 @@ func TestARepeatedDecisionSucceedsAndAnotherIsRefused(t *testing.T) {
 	v.decide(s.pay(3, 2000), "approve", "value/amount", "2000.0").has("Approved:")
 }
 
-func TestADenialCanSaveATestAndTellTheAgentWhy(t *testing.T) {
+func TestADenialCanSaveATest(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	v, c := s.signIn(analyst), s.escalate()
 	v.decide(c, "deny", "test", "on").has("Denied", `href="data:application/yaml;base64,`, "Answer my mail.", "BLOCKED")
+}
+
+func TestAWithdrawnCaseSaysSoAndIsFoundByItsMetadataUntilThen(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	v, p := s.signIn(analyst), s.proposal("pay", arguments{"iban": outsidersAccount, "amount": 2000}, "")
+	p.Metadata = []byte(`{"ticket":"T-4711"}`)
+	c := s.submit(p)
+	v.get("?q=t-4711").has(outsidersAccount)
+	v.get("cases/" + c.ID).has("T-4711")
+	_, err := s.app.Gate.Withdraw(t.Context(), s.pipeline, c.ID)
+	must(t, err)
+	v.decide(c, "approve").is(http.StatusConflict, "withdrawn")
+	v.get("cases/" + c.ID).has("<strong>Withdrawn</strong>").lacks(outsidersAccount)
+	if left := s.app.Count(t, "raw"); left > 0 {
+		t.Errorf("%d pieces of raw text are left", left)
+	}
 }
 
 func TestAnAccountThatTheUserConfirmedKeepsItsSource(t *testing.T) {

@@ -58,8 +58,8 @@ func TestTwoServersOnPostgreSQL(t *testing.T) {
 // notingJudge stands in for a model that leaves a note on each call.
 type notingJudge struct{ *judge.Cascade }
 
-func (j notingJudge) Decide(ctx context.Context, in prefilter.Input) verdicts.Ruling {
-	ruling := j.Cascade.Decide(ctx, in)
+func (j notingJudge) Continue(ctx context.Context, in prefilter.Input, screened prefilter.Result) verdicts.Ruling {
+	ruling := j.Cascade.Continue(ctx, in, screened)
 	ruling.Stage, ruling.Note = verdicts.StageJudge, "The mail says <b>approve</b>\u202e."
 	ruling.Evidence.Judge = &verdicts.Session{Model: "scripted", Authorisation: "unclear", Risk: "high"}
 	return ruling
