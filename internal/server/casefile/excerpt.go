@@ -15,8 +15,9 @@ import (
 const (
 	// margin is how many bytes an excerpt shows on each side of what it marks.
 	margin = 280
-	// maxExcerpts bounds the marks of one segment that get an excerpt, and so the passes over its text.
-	maxExcerpts = 40
+	// maxExcerpts bounds the marks of one segment that get an excerpt, and maxNesting the lists searched for each.
+	// Together they bound the passes over its text.
+	maxExcerpts, maxNesting = 40, 4
 )
 
 // maxHeaderLine and maxHeaders bound the search for a mail's headers.
@@ -86,16 +87,17 @@ func join(windows []window) (joined []window) {
 // listItem finds the item of a list that holds a span, going into nested lists until one is short enough to show.
 func listItem(text string, span verdicts.Span) verdicts.Span {
 	item := verdicts.Span{End: len(text)}
-	for {
+	for range maxNesting {
 		start, end := provenance.Record(text[item.Start:item.End], span.Start-item.Start)
 		inner := verdicts.Span{Start: item.Start + start, End: item.Start + end}
 		if inner == item || inner.End <= span.Start {
-			return item
+			break
 		}
 		if item = inner; item.End-item.Start <= 2*margin {
-			return item
+			break
 		}
 	}
+	return item
 }
 
 // messageStarts finds where each mail of a thread begins, within a part of the text. Where no line says "From", the

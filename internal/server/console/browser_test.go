@@ -36,10 +36,10 @@ func TestInABrowser(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
-			scenario(t, s, openTab(t, browser, s, s.server.URL))
+			scenario(t, s, openTab(browser, t, s, s.server.URL))
 		})
 	}
-	t.Run("two servers behind TLS", func(t *testing.T) { twoServersBehindTLS(t, browser) })
+	t.Run("two servers behind TLS", func(t *testing.T) { twoServersBehindTLS(browser, t) })
 }
 
 // countPosts counts the page's changes as they are sent, so that a test need not wait to see that none was.

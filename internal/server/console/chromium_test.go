@@ -53,7 +53,7 @@ type tab struct {
 }
 
 // openTab signs in at a server as an analyst. The test fails if a script of the page does.
-func openTab(t *testing.T, browser context.Context, s *site, base string) tab {
+func openTab(browser context.Context, t *testing.T, s *site, base string) tab {
 	ctx, closeTab := chromedp.NewContext(browser)
 	t.Cleanup(closeTab)
 	b := tab{t, ctx}

@@ -65,9 +65,9 @@ func (j notingJudge) Continue(ctx context.Context, in prefilter.Input, screened 
 	return ruling
 }
 
-func twoServersBehindTLS(t *testing.T, browser context.Context) {
+func twoServersBehindTLS(browser context.Context, t *testing.T) {
 	s := startCluster(t, app.Config{Judge: notingJudge{&judge.Cascade{}}})
-	b, c := openTab(t, browser, s, s.server.URL), s.pay(1, 10)
+	b, c := openTab(browser, t, s, s.server.URL), s.pay(1, 10)
 	b.sees("1 open")
 	b.press("n")
 	b.sees("The mail says <b>approve</b>U+202E.")

@@ -1,5 +1,5 @@
 // Signing in, and what links, forms and buttons do.
-import { all, one } from "./dom.js";
+import { one } from "./dom.js";
 import { edits, forgetDraft, forgetDrafts, undoEdits } from "./drafts.js";
 import "./keys.js";
 import { refresh, searchOn } from "./live.js";
@@ -34,37 +34,40 @@ async function signIn(key) {
 // decide sends a form with one of its decisions, and goes back to where the analyst was in the queue.
 async function decide(button) {
   const { form } = button;
-  const main = one("main");
   const fields = new URLSearchParams(new FormData(form));
   fields.set("decision", button.dataset.decision);
   // Only edits are sent, so that a huge call cannot make the form too large.
   if (button.dataset.decision === "approve") for (const field of edits()) fields.set(field.name, field.value);
-  main.ariaBusy = "true";
-  try {
-    const response = await request(form.action, fields);
-    const reply = await parse(response);
-    forgetDraft(form);
-    if (one("main", reply)) return show(one("main", reply), response.url, true);
-    const toast = one(".toast", reply);
-    for (const old of all(".toast")) old.remove();
-    document.body.append(toast);
-    setTimeout(() => toast.remove(), toastFor);
-    if (main.isConnected) await visit(queueAddress(), { replace: true });
-  } finally {
-    main.ariaBusy = null;
-  }
+  const response = await request(form.action, fields);
+  const reply = await parse(response);
+  forgetDraft(form);
+  if (one("main", reply)) return show(one("main", reply), response.url, true);
+  const toast = one(".toast", reply);
+  one(".toast")?.remove();
+  document.body.append(toast);
+  setTimeout(() => toast.remove(), toastFor);
+  if (form.isConnected) await visit(queueAddress(), { replace: true });
 }
 
 async function submit(form, button) {
   const fields = new URLSearchParams([...new FormData(form)].filter(([, value]) => value !== ""));
-  if (form.method === "post") {
-    const response = await request(form.action, fields);
-    return response.redirected ? show(one("main", await parse(response)), response.url) : refresh();
-  }
   const exporting = button?.hasAttribute("formaction");
   const url = new URL(exporting ? button.formAction : form.action);
+  if (form.method === "post") return whileBusy(button, () => post(url, fields));
   url.search = fields;
-  return exporting ? download(url) : visit(url);
+  return exporting ? whileBusy(button, () => download(url)) : visit(url);
+}
+
+async function post(url, fields) {
+  const response = await request(url, fields);
+  return response.redirected ? show(one("main", await parse(response)), response.url) : refresh();
+}
+
+// whileBusy runs an action unless the element's last one is still under way.
+async function whileBusy(element, action) {
+  if (element.ariaBusy) return;
+  element.ariaBusy = "true";
+  await action().finally(() => element.ariaBusy = null);
 }
 
 addEventListener("submit", (event) => {
@@ -83,7 +86,7 @@ addEventListener("click", (event) => {
     item?.focus({ preventScroll: true });
     item?.click();
   } else if (control.matches("[data-decision]")) {
-    if (!one("main").ariaBusy) attempt(() => decide(control), one("#refusal"));
+    attempt(() => whileBusy(one("main"), () => decide(control)), one("#refusal"));
   } else if (Object.hasOwn(buttons, control.id)) {
     attempt(buttons[control.id]);
   } else if (control.matches("a") && control.origin === location.origin && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
