@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"gavel/internal/server/casefile"
+	"gavel/internal/spending"
 	"gavel/verdicts"
 	"gavel/verdicts/ledger"
 )
@@ -30,6 +31,18 @@ type dashboardView struct {
 	Plots    []plot
 	Rankings []ranking
 	Stages   []stageRow
+	// Prices is set if the judge has any, and Budget if the tenant has one.
+	Prices *spending.Settings
+	Budget *budget
+}
+
+// budget is the judge's tokens that a tenant has used today, and may use.
+type budget struct{ Used, Limit int64 }
+
+// Cost prices the tokens of some figures.
+func (d dashboardView) Cost(f figures) string {
+	used := verdicts.Session{InputTokens: int(f.InputTokens), CachedTokens: int(f.CachedTokens), OutputTokens: int(f.OutputTokens)}
+	return humanize.FormatFloat("#,###.##", d.Prices.Cost(used))
 }
 
 type stageRow struct {
@@ -58,6 +71,16 @@ func (c *console) dashboard(v visit) (http.Handler, error) {
 		return nil, err
 	}
 	view.Rankings = view.Total.rankings(tallies)
+	meter := c.app.Spending
+	if meter.Priced() {
+		view.Prices = &meter.Settings
+	}
+	if limit, bounded := meter.Budget(v.key.Tenant); bounded {
+		view.Budget = &budget{Limit: limit}
+		if view.Budget.Used, err = meter.Today(v.Context(), v.key.Tenant); err != nil {
+			return nil, err
+		}
+	}
 	t := view.Total
 	view.Stages = []stageRow{
 		{"Prefilter", verdicts.StagePrefilter, t.Decided[verdicts.StagePrefilter], t.Prefilter.Count(), 0, t.Prefilter},

@@ -2,15 +2,19 @@ package console_test
 
 import (
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"gavel/internal/app"
 	"gavel/internal/app/apptest"
+	"gavel/internal/spending"
 	"gavel/verdicts"
 	"gavel/verdicts/ledger"
 	"gavel/verdicts/policyapi"
@@ -47,6 +51,22 @@ func TestEachFigureLeadsToExactlyItsRecords(t *testing.T) {
 	v := s.signIn(analyst)
 	checkFigures(t, s, v)
 	v.get("dashboard?version=office@idle").has(`value="office@idle" selected`, "gave no verdict in this period").lacks("NaN")
+}
+
+func TestTheDashboardPricesTheJudgesTokens(t *testing.T) {
+	t.Parallel()
+	settings := map[string]string{spending.BudgetVariable: "5000000", spending.PricesVariable: "input=2,cached=0.5,output=8"}
+	costs, err := spending.FromEnv(func(name string) string { return settings[name] })
+	must(t, err)
+	s := startSite(t, app.Config{Spending: costs}, httptest.NewServer)
+	must(t, s.app.Ledger.Write(t.Context(), func(tx *ledger.Tx) error {
+		r := &ledger.Record{Tenant: s.pipeline.Tenant, DecidedAt: tx.Now}
+		r.ID, r.Decision = "judged", verdicts.Approved
+		r.Evidence.Judge = &verdicts.Session{InputTokens: 2_000_000, CachedTokens: 1_000_000, OutputTokens: 100_000}
+		return errors.Join(tx.AddVerdict(r), tx.AddJudgeTokens(r.Tenant, 2_100_000))
+	}))
+	must(t, s.app.Ledger.Fold(t.Context()))
+	s.signIn(analyst).get("dashboard").has("costing 3.30", `"Cost">3.30<`, "<strong>2,100,000</strong>", "of 5,000,000 tokens")
 }
 
 func TestTheTopToolIsRankedAmongAnyNumberOfNames(t *testing.T) {
