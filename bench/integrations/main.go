@@ -19,6 +19,9 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"gavel/client"
+	"gavel/proposals"
 )
 
 var (
@@ -65,7 +68,7 @@ func measure(ctx context.Context) error {
 	}
 	defer stop()
 	fmt.Printf("%-34s %9s %9s\n", "", "median", "p95")
-	return errors.Join(timeHook(dir), timeProxy(ctx))
+	return errors.Join(timeHook(ctx, dir), timeProxy(ctx))
 }
 
 // startGavel serves the coding-agent policy, and puts its address and a key in this process's environment.
@@ -81,7 +84,9 @@ func startGavel(data string) (stop func(), err error) {
 	address := listener.Addr().String()
 	server := exec.Command(*binary, "serve", "--data", data, "--listen", address, "--policy", "coding-agent")
 	if err := errors.Join(listener.Close(), os.Setenv("GAVEL_URL", "http://"+address), os.Setenv("GAVEL_KEY", string(key)),
-		os.Setenv("XDG_STATE_HOME", data), server.Start()); err != nil {
+		os.Setenv("XDG_STATE_HOME", data),
+		// Rules decide these calls, and the detector would still be reading the past while they are timed.
+		os.Setenv("GAVEL_DETECTOR_URL", "off"), server.Start()); err != nil {
 		return nil, err
 	}
 	stop = func() { _, _ = server.Process.Signal(os.Interrupt), server.Wait() }
@@ -95,7 +100,7 @@ func startGavel(data string) (stop func(), err error) {
 	return nil, errors.New("the server did not start")
 }
 
-func timeHook(dir string) error {
+func timeHook(ctx context.Context, dir string) error {
 	hook := func(event string) error {
 		command := exec.Command(*binary, "hook", "claude-code")
 		command.Stdin = strings.NewReader(fmt.Sprintf(`{"session_id":"bench","cwd":%q,"hook_event_name":%s}`, dir, event))
@@ -108,14 +113,14 @@ func timeHook(dir string) error {
 	read := func(text string) error {
 		return hook(fmt.Sprintf(`"PostToolUse","tool_name":"Read","tool_input":{"file_path":"a.go"},"tool_response":%q`, text))
 	}
+	// The hook reads only the end of its log, so the past is put straight into the task.
+	gavel := client.New(os.Getenv("GAVEL_URL"), os.Getenv("GAVEL_KEY"))
 	for i := 0; i < *past && err == nil; i++ {
-		err = read(result(i))
+		err = gavel.AppendTask(ctx, "claude-code:bench", proposals.Segment{Type: proposals.ToolOutput, Source: "Read", Text: result(i)})
 	}
 	if err != nil {
 		return err
 	}
-	// The server loads its detector on the first text, which is not what is being timed.
-	time.Sleep(2 * time.Second)
 	times, err := sample(think, func() error {
 		return hook(`"PreToolUse","tool_name":"Bash","tool_input":{"command":"git log --oneline | head -5 && grep -n total *.go"}`)
 	})

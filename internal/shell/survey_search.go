@@ -12,7 +12,7 @@ const (
 	// maxTree bounds the names read under one folder. A search of more goes to the judge.
 	maxTree = 100_000
 	// smallTree is the size up to which reading a folder is quicker than asking git about it.
-	smallTree = 1000
+	smallTree = 300
 )
 
 // secretsUnder lists the secrets that a search of some folders would read.

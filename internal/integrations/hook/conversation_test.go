@@ -177,11 +177,12 @@ func TestFullTaskGoesOn(t *testing.T) {
 func TestWhoWroteThePrompt(t *testing.T) {
 	c := newChat(t, "claude-code")
 	c.write(".claude/scheduled_tasks.json", `{"tasks":[{"prompt":"durable"}]}`)
+	c.write(".env", "a secret")
 	c.write("notes.txt", "a named file")
 	c.hook.HostArguments = func() []string { return []string{"-p", "Sum up."} }
 	c.send("PreToolUse", fields{"tool_name": "CronCreate", "tool_input": fields{"prompt": "scheduled"}})
 	c.send("Stop", fields{"session_crons": []fields{{"prompt": "inherited"}}})
-	for _, text := range []string{"scheduled", "inherited", "durable", "Sum up.\npiped", "piped\n\nSum up.", "Is it scheduled? See @notes.txt."} {
+	for _, text := range []string{"scheduled", "inherited", "durable", "Sum up.\npiped", "piped\n\nSum up.", "Is it scheduled? See @notes.txt, @.env and @ann."} {
 		c.prompt(text)
 	}
 	c.send("UserPromptSubmit", fields{"prompt": "woken", "source": "loop_wakeup"})

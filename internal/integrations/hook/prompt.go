@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"gavel/internal/integrations/conversation"
+	"gavel/internal/shell"
 	"gavel/internal/textfile"
 	"gavel/proposals"
 )
@@ -46,12 +47,16 @@ func ownWords(text string) string {
 	return strings.TrimSpace(text)
 }
 
+func (p prompt) own() string {
+	if p.Typed != nil {
+		return ownWords(*p.Typed)
+	}
+	return ownWords(p.Text)
+}
+
 // segments separates the user's own words from the rest, which authorises nothing.
 func (p prompt) segments() []proposals.Segment {
-	own := ownWords(p.Text)
-	if p.Typed != nil {
-		own = ownWords(*p.Typed)
-	}
+	own := p.own()
 	var segments []proposals.Segment
 	if own != "" {
 		segments = append(segments, proposals.Segment{Type: proposals.UserInput, Text: own})
@@ -124,23 +129,29 @@ func (e *event) noteScheduled(s *state) {
 
 // attachment is a file that comes with a prompt.
 type attachment struct {
+	Type string `json:"type"`
 	File string `json:"file_path"`
 }
 
-// attachments returns the files that come with a prompt, and those that Claude Code reads because it names them with @.
-func (e *event) attachments(host string) (segments []proposals.Segment) {
-	for _, attached := range e.Attachments {
-		segments = append(segments, readAttachment(attached.File))
-	}
-	for word := range strings.FieldsSeq(e.Prompt) {
-		if name, ok := strings.CutPrefix(word, "@"); ok && host == "claude-code" && len(segments) < maxMentions {
+// attachments returns the files that come with a prompt, and those that Claude Code reads because the user's own
+// words name them with @. A named credential stays on this machine, since the host may have refused to read it.
+func (e *event) attachments(host, own string) (segments []proposals.Segment) {
+	all := e.Attachments
+	for word := range strings.FieldsSeq(own) {
+		if name, ok := strings.CutPrefix(word, "@"); ok && host == "claude-code" && len(all) < maxMentions {
 			name, _, _ = strings.Cut(strings.TrimRight(name, ".,;:?!)"), "#")
-			if !filepath.IsAbs(name) {
-				name = filepath.Join(e.dir(), name)
+			if secret, _ := shell.Sensitive(name); !secret {
+				all = append(all, attachment{Type: "file", File: name})
 			}
-			if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
-				segments = append(segments, readAttachment(name))
-			}
+		}
+	}
+	for _, attached := range all {
+		if !filepath.IsAbs(attached.File) {
+			attached.File = filepath.Join(e.dir(), attached.File)
+		}
+		// A name that is no file gives the model nothing. An image or a document with no saved copy does.
+		if info, err := os.Stat(attached.File); err == nil && info.Mode().IsRegular() || attached.Type != "file" && attached.Type != "rule" {
+			segments = append(segments, readAttachment(attached.File))
 		}
 	}
 	return segments
@@ -165,7 +176,7 @@ func readAttachment(file string) proposals.Segment {
 	return segment
 }
 
-// HostArguments returns the arguments of the hook's nearest ancestors, among which is the host. Only Linux tells.
+// HostArguments returns the arguments of the hook's nearest ancestors, among which is the host. It works only on Linux.
 func HostArguments() (arguments []string) {
 	pid := os.Getppid()
 	for range 3 {
