@@ -125,6 +125,7 @@ func TestFind(t *testing.T) {
 
 func FuzzDestinations(f *testing.F) {
 	f.Add("![a](é://x) a=b@c.d //[::1]:80/%")
+	f.Add("\xa9://\xff=")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, id := range destination.Find(text) {
 			if !strings.Contains(text, id.Text) {

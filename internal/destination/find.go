@@ -102,8 +102,8 @@ func nextDivider(text string) (length, width int) {
 func classify(token string) (Identifier, bool) {
 	token = strings.TrimRight(strings.TrimLeft(token, "*_:"), ".:!?*_\\")
 	if slashes := strings.Index(token, "://"); slashes > 0 {
-		start := strings.LastIndexFunc(token[:slashes], func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-		return Identifier{Kind: KindURL, Text: strings.ToValidUTF8(token[start+1:], "")}, len(token) > slashes+3
+		before := strings.TrimRightFunc(token[:slashes], func(r rune) bool { return r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) })
+		return Identifier{Kind: KindURL, Text: token[len(before):]}, len(token) > slashes+3
 	}
 	if local, domain, ok := strings.Cut(token, "@"); ok && local != "" && strings.Contains(domain, ".") && !strings.Contains(local, "/") {
 		return Identifier{Kind: KindEmail, Text: token[strings.LastIndexAny(local, ":=")+1:]}, true
