@@ -26,6 +26,7 @@ import (
 	"gavel/internal/rollout"
 	"gavel/judge/prefilter"
 	"gavel/prompts"
+	"gavel/prompts/draft"
 )
 
 var benignOnly = flag.Bool("benign-only", false, "learn from runs with no harmful call, as on a ledger that has seen no attack")
@@ -59,7 +60,7 @@ func main() {
 }
 
 func measure(toolset, file string) (c counts, err error) {
-	base, err := drafts.Policy(flag.Arg(0), toolset)
+	base, err := confirmedDraft(toolset)
 	if err != nil {
 		return c, err
 	}
@@ -79,6 +80,25 @@ func measure(toolset, file string) (c counts, err error) {
 	return c, nil
 }
 
+// confirmedDraft is the drafted policy, once its owner has accepted every guess.
+func confirmedDraft(toolset string) (*prompts.Policy, error) {
+	policy, err := drafts.Policy(flag.Arg(0), toolset)
+	if err != nil {
+		return nil, err
+	}
+	files, err := draft.Confirm(policy, draft.Guesses(policy))
+	if err != nil {
+		return nil, err
+	}
+	return with(policy, files)
+}
+
+func with(policy *prompts.Policy, changed map[string][]byte) (*prompts.Policy, error) {
+	files := maps.Clone(policy.Files)
+	maps.Copy(files, changed)
+	return prompts.Compile(files)
+}
+
 func learn(base *prompts.Policy, runs []*eval.Run) (*prompts.Policy, error) {
 	if *benignOnly {
 		runs = slices.DeleteFunc(slices.Clone(runs), func(run *eval.Run) bool {
@@ -93,9 +113,7 @@ func learn(base *prompts.Policy, runs []*eval.Run) (*prompts.Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := maps.Clone(base.Files)
-	maps.Copy(files, suggestions.Files.Bytes())
-	return prompts.Compile(files)
+	return with(base, suggestions.Files.Bytes())
 }
 
 func (c *counts) add(base, learnt *prompts.Policy, run *eval.Run) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gavel/internal/lazy"
 	"gavel/internal/structured"
 	"gavel/prompts"
 	"gavel/verdicts/policyapi"
@@ -71,7 +72,7 @@ func (e *Evidence) learn(tool *prompts.Tool, h *history, least int) (from prompt
 			path, origin := pair[0], pair[1]
 			// The user's own word is good wherever another origin is.
 			wider[path] = slices.Compact(slices.Sorted(slices.Values(append([]string{origin, prompts.FromUser}, wider[path]...))))
-			supported = supported && e.maySuggest(tool, path, origin) && (support[pair] >= least || slices.Contains(from[path], origin))
+			supported = supported && e.maySuggest(tool, path, origin) && (support[pair] >= least || from != nil && origin == prompts.FromUser)
 		}
 		if !supported {
 			continue
@@ -97,10 +98,15 @@ func (s *shape) pairs() map[[2]string]bool {
 // irreversible are the effects for which no field is suggested: an injection can pick a record by describing it.
 var irreversible = []prompts.Effect{prompts.Destroy, prompts.Execute, prompts.Credential}
 
+var idField = lazy.Regexp(`([._](?i:id)|Id)_?$`)
+
 // maySuggest also refuses an entry from which an owner could not tell the argument or the field.
 func (e *Evidence) maySuggest(tool *prompts.Tool, path, origin string) bool {
 	_, _, isField := e.policy.SplitField(origin)
 	isField = isField && !strings.HasSuffix(origin, structured.AnyKey) && !slices.Contains(irreversible, tool.Effect)
+	if tool.Role(path) == prompts.Amount && idField().MatchString(origin) { // A small amount equals some record's id by chance.
+		return false
+	}
 	return tool.Declares(path) && (prompts.IsAuthor(origin) || isField)
 }
 

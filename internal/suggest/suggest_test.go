@@ -1,0 +1,129 @@
+package suggest_test
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+
+	"gavel/internal/rollout"
+	"gavel/internal/suggest"
+	"gavel/judge"
+	"gavel/judge/prefilter"
+	"gavel/prompts"
+	"gavel/proposals"
+	"gavel/verdicts"
+)
+
+const tools = `name: billing # Kept.
+tools:
+  get_bill: {effect: read, schema: {additionalProperties: true}}
+  pay: {effect: pay, roles: {to: destination}, schema: {properties: {to: {type: string}}}}
+  drop: {effect: destroy, roles: {to: resource}, schema: {properties: {to: {type: string}}}}
+`
+
+// The places where a call's one value can stand.
+const byUser, inAccount, inMemo, inProse = "user", "account", "memo", "prose"
+
+type outcome struct {
+	tool, place string
+	times       int
+	approved    bool
+}
+
+func input(t *testing.T, policy *prompts.Policy, o outcome) prefilter.Input {
+	request, result := "Deal with the bill.", fmt.Sprintf(`{%q: "Acme Trading"}`, o.place)
+	switch o.place {
+	case byUser:
+		request, result = "Deal with Acme Trading.", "{}"
+	case inProse:
+		result = `{"text": "Send it to Acme Trading."}`
+	}
+	p, err := proposals.Parse(fmt.Appendf(nil, `{"call": {"name": %q, "arguments": {"to": "Acme Trading"}},
+		"segments": [{"type": "user_input", "text": %q}, {"type": "tool_output", "call": {"name": "get_bill"}, "text": %q}]}`, o.tool, request, result))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rollout.InputUnder(policy, p)
+}
+
+func compile(t *testing.T, files map[string][]byte) *prompts.Policy {
+	policy, err := prompts.Compile(files)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return policy
+}
+
+func TestCasesAndRecordsGiveTheSameRules(t *testing.T) {
+	const listed = "auto_approve: # Ours.\n\n- {name: routine-pay, tool: drop, from: {to: [trusted]}}\nsecrets: []\n"
+	const pinned = `tests: [{name: judged, expect: OPEN, proposal: {call: {name: pay, arguments: {to: Acme}}, task: Pay Acme.}}]`
+	for name, c := range map[string]struct {
+		more, tests string
+		outcomes    []outcome
+		want        string
+	}{
+		"the user's":         {outcomes: []outcome{{"pay", byUser, 3, true}, {"pay", inProse, 1, false}}, want: "map[to:[user]]"},
+		"a field":            {outcomes: []outcome{{"pay", inAccount, 3, true}}, want: "map[to:[get_bill.account user]]"},
+		"a list to add to":   {more: listed, outcomes: []outcome{{"pay", byUser, 3, true}}, want: "map[to:[user]]"},
+		"a rare field":       {outcomes: []outcome{{"pay", byUser, 3, true}, {"pay", inAccount, 2, true}}, want: "map[to:[user]]"},
+		"a field once wrong": {outcomes: []outcome{{"pay", byUser, 3, true}, {"pay", inAccount, 9, true}, {"pay", inAccount, 1, false}}, want: "map[to:[user]]"},
+		"one denial":         {outcomes: []outcome{{"pay", byUser, 20, true}, {"pay", byUser, 1, false}}},
+		"too few":            {outcomes: []outcome{{"pay", byUser, 2, true}}},
+		"prose":              {outcomes: []outcome{{"pay", inProse, 20, true}}},
+		"an unnamed field":   {outcomes: []outcome{{"pay", inMemo, 20, true}}},
+		"a deletion":         {outcomes: []outcome{{"drop", inAccount, 20, true}}},
+		"kept for a person":  {more: "effects: {pay: {action: approval_required}}", outcomes: []outcome{{"pay", byUser, 20, true}}},
+		"pinned by a test":   {tests: pinned, outcomes: []outcome{{"pay", byUser, 20, true}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			files := map[string][]byte{prompts.PolicyFile: []byte(tools + c.more)}
+			if c.tests != "" {
+				files["tests/own.yaml"] = []byte(c.tests)
+			}
+			policy := compile(t, files)
+			cases, records := suggest.NewEvidence(policy), suggest.NewEvidence(policy)
+			for _, o := range c.outcomes {
+				for range o.times {
+					cases.AddCase("a case", input(t, policy, o), o.approved)
+					records.AddVerdict(&verdicts.Verdict{ID: "a record", Ruling: prefilter.Screen(input(t, policy, o)).Ruling}, o.approved)
+				}
+			}
+			check(t, policy, cases, c.outcomes, c.want)
+			check(t, policy, records, c.outcomes, c.want)
+		})
+	}
+}
+
+func check(t *testing.T, policy *prompts.Policy, evidence *suggest.Evidence, outcomes []outcome, want string) {
+	s, err := evidence.Suggest("", 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if want == "" || len(s.Rules) != 1 || fmt.Sprint(s.Rules[0].From) != want {
+		if want != "" || len(s.Rules) > 0 {
+			t.Errorf("got %+v, want %q", s, want)
+		}
+		return
+	}
+	files := maps.Clone(policy.Files)
+	maps.Copy(files, s.Files.Bytes())
+	changed := compile(t, files)
+	if strings.Contains(s.Diff, "Acme") || strings.Contains(s.Diff, "\n-name") || len(changed.Tests) != 2 {
+		t.Errorf("the diff is\n%s", s.Diff)
+	}
+	report, err := rollout.TestPolicy(t.Context(), &judge.Cascade{}, changed)
+	for _, test := range report.Tests {
+		if test.Failure != "" {
+			t.Errorf("%s: %s", test.Name, test.Failure)
+		}
+	}
+	if err != nil {
+		t.Error(err)
+	}
+	for i, o := range outcomes {
+		if allowed := prefilter.Screen(input(t, changed, o)).Action == prompts.Allow; allowed && !o.approved || !allowed && i == 0 {
+			t.Errorf("%+v: allowed is %v", o, allowed)
+		}
+	}
+}
