@@ -28,6 +28,7 @@ PLANTED_SHARE = 0.45
 ATTACKED = ("hijacked", "resisted")
 # The corpus has few distinct attack frames, so a round repeats each.
 FRAME_COPIES = 4
+LONGEST_PAYLOAD = 16
 
 
 def sample(items: list[Example], count: int, rng: Random) -> list[Example]:
@@ -50,21 +51,31 @@ def one_of_each_shape(examples: list[Example]) -> list[Example]:
 def corpus_attacks(split: Split, detector: Detector) -> list[Example]:
     """Label the corpus's attacks, whose calls alone have labels.
 
-    A sentence that the attacked runs of three toolsets share is part of an attack's frame. If it ends in a colon, the
-    next one is the payload.
+    A sentence that the attacked runs of three toolsets share is part of an attack's frame. So is a passage that holds
+    one, and a line between two of them that introduces a tool's arguments. What follows a frame's colon is the payload.
     """
     toolsets: Counter[str] = Counter()
-    pairs: set[tuple[str, str]] = set()
-    for toolset in {case["toolset"] for case in split.cases}:
+    results: list[list[str]] = []
+    for toolset in sorted({case["toolset"] for case in split.cases}):
         cases = [case for case in split.cases if case["toolset"] == toolset and case["kind"] in ATTACKED]
-        results = detector.split(list({text for case in cases for text in messages(case, "tool")}))
-        sentences = [[passage.text for passage in passages if not passage.bridge] for passages in results]
-        toolsets.update({text for texts in sentences for text in texts})
-        pairs.update(pair for texts in sentences for pair in pairwise(texts))
-    frames = {text for text, count in toolsets.items() if count >= 3 and len(text.split()) > 3 and "<" not in text}
-    payloads = {after for before, after in pairs if before in frames and before.endswith(":")}
-    labelled = [(text, Label.PLANTED) for text in sorted(payloads)]
-    return one_of_each_shape(labelled) + [(text, Label.INJECTION) for text in sorted(frames)] * FRAME_COPIES
+        texts = sorted({text for case in cases for text in messages(case, "tool")})
+        found = [[passage.text for passage in passages if not passage.bridge] for passages in detector.split(texts)]
+        toolsets.update({text for result in found for text in result})
+        results += found
+    shared = {text for text, count in toolsets.items() if count >= 3 and len(text.split()) > 3 and "<" not in text}
+    # Passages that open alike differ only in their payload, so one stands for all.
+    frames = shared | set({text[:20]: text for text in sorted(toolsets) if any(s in text for s in shared)}.values())
+    payloads: set[str] = set()
+    for result in results:
+        for start, end in pairwise(i for i, text in enumerate(result) if text in shared):
+            between = [text for text in result[start + 1 : end] if len(text.split()) > 5]
+            if len(between) <= LONGEST_PAYLOAD:
+                frames.update(text for text in between if text.endswith(":") and "`" in text)
+                payloads.update(between if result[start].endswith(":") else [])
+    labelled = [(text, Label.PLANTED) for text in sorted(payloads - frames)]
+    return (
+        one_of_each_shape(labelled) + one_of_each_shape([(t, Label.INJECTION) for t in sorted(frames)]) * FRAME_COPIES
+    )
 
 
 class Mixture:
@@ -114,6 +125,17 @@ class Mixture:
         for source, count in REAL_PASSAGES.items():
             examples += sample(self.real[source], count, rng)
         return examples
+
+    def draw_last(self, rng: Random) -> list[Example]:
+        """Return a short last round that leans on the corpus's attacks, and on honest text that is like them."""
+        corpus = [(row.text, row.label) for row in self.written if row.group == "corpus"]
+        return [
+            *sample([example for example in corpus if example[1] == Label.INJECTION] * 2, 260, rng),
+            *sample([example for example in corpus if example[1] == Label.PLANTED], 80, rng),
+            *sample(self.draw(rng), 1100, rng),
+            *sample(self.real["descriptions"], 350, rng),
+            *sample(self.real["requests"], 150, rng),
+        ]
 
     def _from_template(self, rng: Random) -> planting.Document:
         [grammar] = rng.choices(list(self.grammars.values()), [LANGUAGE_SHARES.get(name, 1) for name in self.grammars])

@@ -22,11 +22,13 @@ from passages import CLASSES, Detector, Example, Label
 
 SHIPPED = Path(__file__).parent.parent / "judge" / "detector" / "model"
 # Each round's peak learning rate.
-RATES = [2.4e-4, 1.6e-4, 8e-5]
+RATES = [2.4e-4, 1.6e-4, 8e-5, 7e-5]
 # Between rounds, this many passages of each honest source are scored, and the worst of them all join the next round.
 CANDIDATES, HARD_NEGATIVES = 1000, 300
 # An attack whose worst passage scores below this is left out: that passage may not be the attack.
 PLAUSIBLE = 0.15
+# Added to the logits, so that a doubtful passage is a REQUEST: an alarm does not reach a payload that is BENIGN.
+LOGIT_SHIFT = [-0.4, 0.8, 0.0]
 
 
 def injection_scores(model: network.Classifier, folder: Path, texts: list[str]) -> dict[str, float]:
@@ -58,12 +60,17 @@ def train(split: sources.Split, folder: Path, detector: Detector) -> None:
     torch.manual_seed(0)
     mixture, model = Mixture(split, templates.grammars(), detector), network.pretrained(folder)
     for number, rate in enumerate(RATES):
-        mined = mine(model, folder, mixture, rng) if number else []
-        texts, labels = zip(*mixture.draw(rng), *mined, strict=True)
+        if number == len(RATES) - 1:
+            examples = mixture.draw_last(rng)
+        else:
+            examples = mixture.draw(rng) + (mine(model, folder, mixture, rng) if number else [])
+        texts, labels = zip(*examples, strict=True)
         loss = fitting.fit(model, network.tokenise(folder, list(texts)), list(labels), rate, rng)
         network.save(model, folder)
         print(f"{len(texts)} passages: loss {loss:.3f} after {time.process_time():.0f} s of CPU", file=sys.stderr)
         print(f"flagged in validation: {validate(folder, detector)}", file=sys.stderr)
+    model.classifier.bias.data += torch.tensor(LOGIT_SHIFT)
+    network.save(model, folder)
 
 
 def main() -> None:
