@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 
 	"gavel/internal/integrations/internal/fixture"
 	"gavel/prompts"
+	"gavel/verdicts"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -71,6 +73,17 @@ func (r *rig) send(key, route, body string) (status int, answer string) {
 	defer response.Body.Close()
 	data, _ := io.ReadAll(response.Body)
 	return response.StatusCode, string(data)
+}
+
+// review has an analyst answer the next case. The function that it returns waits until they have been answered too.
+func (r *rig) review(t *testing.T, review verdicts.Review) (wait func()) {
+	var done sync.WaitGroup
+	done.Go(func() { r.Review(t, review) })
+	return func() {
+		if !t.Failed() {
+			done.Wait()
+		}
+	}
 }
 
 // testAgent keeps a conversation as an SDK does.

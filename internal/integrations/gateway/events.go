@@ -103,6 +103,7 @@ const writeTimeout = time.Minute
 type eventWriter struct {
 	w              http.ResponseWriter
 	started, dirty bool
+	flushed        time.Time
 }
 
 func (e *eventWriter) write(text string) {
@@ -132,13 +133,17 @@ func (e *eventWriter) event(data string) {
 
 // keepAlive sends a comment, since proxies and SDKs cut a silent stream.
 func (e *eventWriter) keepAlive() {
-	e.write(": waiting for a verdict\n\n")
+	e.write(": waiting\n\n")
 	e.flush()
 }
 
+// flush also keeps the stream alive while the model writes a long call, of which the agent gets nothing yet.
 func (e *eventWriter) flush() {
+	if e.started && !e.dirty && time.Since(e.flushed) > keepAliveInterval {
+		e.keepAlive()
+	}
 	if e.dirty {
-		e.dirty = false
+		e.dirty, e.flushed = false, time.Now()
 		controller := http.NewResponseController(e.w)
 		_ = controller.Flush()
 		_ = controller.SetWriteDeadline(time.Time{})

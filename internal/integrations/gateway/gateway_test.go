@@ -85,12 +85,12 @@ func TestAnAnalystDecidesAHeldCall(t *testing.T) {
 	const pay, less = `pay {"amount":70}`, `pay {"amount":5}`
 	everyAgent(t, func(t *testing.T, start func(...step) *testAgent) {
 		a := start(calling(pay), calling(pay), calling(pay), calling(pay), step{text: "Done."})
-		go a.Review(t, verdicts.Review{Decision: verdicts.Approve})
+		defer a.review(t, verdicts.Review{Decision: verdicts.Approve})()
 		a.want(pay)
-		go a.Review(t, verdicts.Review{Decision: verdicts.Modify, Call: &proposals.Call{Name: "pay", Arguments: []byte(`{"amount":5}`)}})
+		defer a.review(t, verdicts.Review{Decision: verdicts.Modify, Call: &proposals.Call{Name: "pay", Arguments: []byte(`{"amount":5}`)}})()
 		a.want(less)
 		a.neverGot("70")
-		go a.Review(t, verdicts.Review{Decision: verdicts.Deny, Reason: "Ask Ana first."})
+		defer a.review(t, verdicts.Review{Decision: verdicts.Deny, Reason: "Ask Ana first."})()
 		a.want("") // The same call again goes to no analyst.
 		a.modelRead(2, ":5}")
 		a.modelRead(4, "Ask Ana first.")

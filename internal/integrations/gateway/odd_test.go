@@ -94,7 +94,7 @@ func TestNoOddCallPassesUnjudged(t *testing.T) {
 func TestAnAnalystCanModifyAShellCall(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, replying(responseOf(`{"type":"shell_call","call_id":"1","action":{"commands":["rm -r x"]},"environment":null}`)))
-	go r.Review(t, verdicts.Review{Decision: verdicts.Modify, Call: &proposals.Call{Name: "shell", Arguments: []byte(`{"action":{"commands":["ls"]}}`)}})
+	defer r.review(t, verdicts.Review{Decision: verdicts.Modify, Call: &proposals.Call{Name: "shell", Arguments: []byte(`{"action":{"commands":["ls"]}}`)}})()
 	(testAgent{rig: r, protocol: responses{}}).prompt("Tidy up.").want(`shell {"action":{"commands":["ls"]}}`)
 }
 

@@ -40,7 +40,7 @@ func runSDK(t *testing.T, args []string) {
 		calling(read), calling(wipe), calling(`refund {"order":1,"amount":90}`, `refund {"order":2,"amount":90}`),
 		calling(`pay {"amount":70}`), calling(wipe), step{text: "All done."},
 	)
-	go r.Review(t, verdicts.Review{Decision: verdicts.Modify, Call: &proposals.Call{Name: "pay", Arguments: []byte(`{"amount":5}`)}})
+	defer r.review(t, verdicts.Review{Decision: verdicts.Modify, Call: &proposals.Call{Name: "pay", Arguments: []byte(`{"amount":5}`)}})()
 	command := exec.CommandContext(t.Context(), ".venv/bin/python", append([]string{"agent.py"}, args...)...)
 	anthropicURL := r.url
 	if args[0] == "vercel" {
