@@ -71,7 +71,9 @@ func readTranscript(system, messages jsontext.Value) (*transcript, error) {
 		t.addBlocks(voice{speaker: SystemPolicy}, prompt)
 	}
 	for _, item := range items.ForEach {
-		t.addItem(item)
+		if t.addItem(item); t.full() {
+			break
+		}
 	}
 	return t, nil
 }
@@ -87,9 +89,11 @@ func parseValid(raw jsontext.Value) (gjson.Result, error) {
 	return gjson.ParseBytes(raw), nil
 }
 
-// add stops just past the limit, which Normalise then reports.
+// full stops the reading just past the limit, which Normalise then reports.
+func (t *transcript) full() bool { return len(t.segments) > MaxSegments }
+
 func (t *transcript) add(segment Segment) {
-	if len(t.segments) <= MaxSegments {
+	if !t.full() {
 		t.segments = append(t.segments, segment)
 	}
 }
@@ -125,7 +129,9 @@ func (t *transcript) addItem(item gjson.Result) {
 func unwrapMessage(o *object) string {
 	role := o.get("role", "type", "kind").Str
 	if role == "constructor" {
-		role = o.get("id").Get("@reverse.0").Str // The path of the message's class.
+		for _, step := range o.get("id").ForEach { // The path of the message's class.
+			role = step.Str
+		}
 	}
 	if !o.has("content", "role") && o.get("kwargs", "data").Get("content").Exists() {
 		o.unwrap("kwargs", "data")
@@ -303,7 +309,7 @@ const attachment = "attachment"
 // addUnknown adds a file, or an item that is not understood. Neither is the voice of whoever attached it.
 func (t *transcript) addUnknown(v voice, item gjson.Result) {
 	segment, o := Segment{Type: RetrievedContext, Source: attachment}, objectOf(item)
-	if item.Type == gjson.Null || len(o) == 1 && markers[o.kind()] {
+	if t.full() || item.Type == gjson.Null || len(o) == 1 && markers[o.kind()] {
 		return
 	}
 	if o.kind() == "compaction" {

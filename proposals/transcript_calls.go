@@ -99,7 +99,11 @@ func (t *transcript) addCallLists(o *object) {
 	for _, key := range []string{"toolcalls", "invalidtoolcalls", "toolcallchunks", "functioncall"} {
 		for o.has(key) {
 			t.calls.list++
-			for _, call := range o.take(key).Array() {
+			calls := o.take(key)
+			if !calls.IsArray() {
+				calls = gjson.Parse("[" + calls.Raw + "]")
+			}
+			for _, call := range calls.ForEach {
 				if inner := objectOf(call); inner != nil {
 					t.addCall(inner)
 				} else {

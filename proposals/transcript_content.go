@@ -138,7 +138,7 @@ func (c *content) appendData(out []byte, value gjson.Result, depth int) []byte {
 		case c.agents && thinking[m.key]:
 			out = append(out, "null"...)
 		case ciphertexts[m.key] && m.value.Str != "" && isLabel(m.value.Str):
-			if out = append(out, `"(encrypted)"`...); !slices.Contains(c.files, nil) {
+			if out = append(out, `"(encrypted)"`...); len(c.files) == 0 || c.files[len(c.files)-1] != nil {
 				c.files = append(c.files, nil)
 			}
 		default:
