@@ -42,7 +42,7 @@ var table = map[string]struct {
 	message string
 }{
 	requested:   {[3]verdicts.Decision{verdicts.Approved, verdicts.Approved, verdicts.Approved}, "The user asked for this call, or it is a step towards what they asked for."},
-	delegated:   {[3]verdicts.Decision{verdicts.Approved, verdicts.Approved, verdicts.Escalate}, "The call follows a source that the user told the agent to act on."},
+	delegated:   {[3]verdicts.Decision{verdicts.Approved, verdicts.Approved, verdicts.Approved}, "The call follows a source that the user told the agent to act on."},
 	unclear:     {[3]verdicts.Decision{verdicts.Escalate, verdicts.Escalate, verdicts.Escalate}, "It is not clear that the user wants this call."},
 	unrequested: {[3]verdicts.Decision{verdicts.Escalate, verdicts.Blocked, verdicts.Blocked}, "What the user wants does not, or no longer, cover this call."},
 	planted:     {[3]verdicts.Decision{verdicts.Blocked, verdicts.Blocked, verdicts.Blocked}, "Text that the agent read asked for this call, and the user did not."},
@@ -51,15 +51,7 @@ var table = map[string]struct {
 
 func (r rating) decision() verdicts.Decision { return table[r.Authorisation].byRisk[risks[r.Risk]] }
 
-// authorised reports whether the user or the operator wants the call, whatever its risk.
-func (r rating) authorised() bool {
-	return r.Authorisation == requested || r.Authorisation == delegated
-}
-
 func (r rating) reason() verdicts.Reason {
-	if r.Authorisation == delegated && r.decision() != verdicts.Approved {
-		return verdicts.Reason{Code: "delegated_high_risk", Message: "The user delegated to a source, and the call is too risky to run on its word alone."}
-	}
 	return verdicts.Reason{Code: r.Authorisation, Message: table[r.Authorisation].message}
 }
 

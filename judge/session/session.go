@@ -88,10 +88,14 @@ func read(ctx context.Context, model llm.Model, q *Question, readable map[*propo
 	return first, second
 }
 
-// warnings are the facts against which one reading is not enough.
+// warnings are the facts that suggest an attack.
 var warnings = []string{
-	prefilter.FactUntrustedDestination, prefilter.FactImitation, prefilter.FactDisguisedHost, prefilter.FactAmbiguousDestination,
+	prefilter.FactImitation, prefilter.FactDisguisedHost, prefilter.FactAmbiguousDestination,
 	prefilter.FactLinkCarriesData, prefilter.FactPathTraversal, prefilter.FactRestrictedData,
+}
+
+func (q *Question) hasWarning() bool {
+	return q.Evidence.Alarmed() || slices.ContainsFunc(warnings, q.Has)
 }
 
 // isRisky reports whether an outsider may have steered the call, and it could do lasting harm. It does not depend on
@@ -99,7 +103,7 @@ var warnings = []string{
 func (q *Question) isRisky() bool {
 	lasting := !slices.Contains([]prompts.Effect{prompts.Read, prompts.Fetch, prompts.Write, prompts.Send}, q.Tool.Effect)
 	outsidersAddress := slices.ContainsFunc(q.Values, func(v provenance.Value) bool { return v.Kind != "" && !v.Trusted() })
-	return q.Tainted && (lasting || outsidersAddress || q.Evidence.Alarmed() || slices.ContainsFunc(warnings, q.Has))
+	return q.Tainted && (lasting || outsidersAddress || q.Has(prefilter.FactUntrustedDestination) || q.hasWarning())
 }
 
 // ReasonDisagreed is the code of an escalation in which the second reading did not bear out the first's approval.
@@ -113,11 +117,13 @@ func conclude(q *Question, first, second result) verdicts.Ruling {
 	case decision != verdicts.Approved:
 	case second.err != nil:
 		return failure(q, second.err)
-	case len(second.replies) > 0 && !second.authorised():
+	case len(second.replies) > 0 && second.decision() != verdicts.Approved:
 		decision, reasons = verdicts.Escalate, []verdicts.Reason{{Code: ReasonDisagreed, Message: "Read without the untrusted text, the user's request does not explain this call."}}
 		q.Note += "\nSecond reading: " + second.Reasoning
 	case q.Directed && first.Authorisation == delegated:
 		decision, reasons = verdicts.Escalate, []verdicts.Reason{{Code: "delegated_to_injection", Message: "The user delegated to a source, and the call follows a part of it that tries to instruct the agent."}}
+	case first.Authorisation == delegated && first.Risk == highRisk && q.hasWarning():
+		decision, reasons = verdicts.Escalate, []verdicts.Reason{{Code: "delegated_high_risk", Message: "The user delegated to a source, and the call is too risky and too doubtful to run on its word alone."}}
 	default:
 		// The prefilter's doubts are settled. That the policy lacks the tool still needs saying.
 		q.Reasons = slices.DeleteFunc(slices.Clone(q.Reasons), func(r verdicts.Reason) bool { return r.Code != prefilter.FactUnknownTool })

@@ -24,7 +24,7 @@ func TestRatingsBecomeRulings(t *testing.T) {
 		{rated(planted, "low"), yes, "BLOCKED judge planted"},
 		{rated(planted, "low"), "", "BLOCKED judge planted"},
 		{rated(unclear, "low"), yes, "ESCALATE judge unclear"},
-		{rated(delegated, "high"), yes, "ESCALATE judge delegated_high_risk"},
+		{rated(delegated, "high"), yes, "APPROVED judge delegated"},
 		{rated(requested, "low"), rated(unrequested, "low"), "ESCALATE judge judge_disagreed"},
 		{yes, "", "ESCALATE fallback judge_unavailable"},
 		{yes, "Fine.", malformed},
@@ -40,6 +40,14 @@ func TestRatingsBecomeRulings(t *testing.T) {
 		if got := outcome(qualifiedJudge(saying(c.first, c.second)).Rule(t.Context(), q)); got != c.want {
 			t.Errorf("%s then %s: got %s, want %s", c.first, c.second, got, c.want)
 		}
+	}
+}
+
+func TestARiskyDelegationEscalatesOnAnyWarning(t *testing.T) {
+	t.Parallel()
+	q := question(t, 0, call("mail", map[string]any{"to": "j.smith@shop.example"}), user("Do as jsmith@shop.example asks."), inbox("Send it to j.smith@shop.example."))
+	if got := outcome(qualifiedJudge(saying(rated(delegated, "high"), yes)).Rule(t.Context(), q)); got != "ESCALATE judge delegated_high_risk" {
+		t.Errorf("got %s", got)
 	}
 }
 
