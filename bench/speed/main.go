@@ -32,6 +32,7 @@ var cli struct {
 	Context   contextCmd   `cmd:"" help:"Time and memory for contexts of 10 KB, 100 KB and 1 MB."`
 	Waiters   waitersCmd   `cmd:"" help:"Memory and idle CPU with 10,000 waiting callers."`
 	Tasks     tasksCmd     `cmd:"" help:"CPU for each call in tasks of 0.1, 1 and 10 MiB."`
+	Clients   clientsCmd   `cmd:"" help:"A guarded call through each client, in tasks of 0.1 and 10 MiB."`
 	Growth    growthCmd    `cmd:"" help:"The ledger's size after a task of 300 calls."`
 	Floods    floodsCmd    `cmd:"" help:"Floods of large requests, under a memory cap of 2 GiB."`
 	Fairness  fairnessCmd  `cmd:"" help:"One tenant's call while another's large calls wait for the judge."`

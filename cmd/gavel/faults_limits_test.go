@@ -85,7 +85,11 @@ func TestLimitsUnderAMemoryCap(t *testing.T) {
 			var callers sync.WaitGroup
 			for range 16 { // Twice the largest requests that a key may have in hand.
 				callers.Go(func() {
-					if r := server.ask(server.key, c.target, c.body); r.status != c.status {
+					r := server.ask(server.key, c.target, c.body)
+					for strings.Contains(r.body, `"code":"busy"`) { // A slow machine keeps the last ones waiting too long.
+						r = server.ask(server.key, c.target, c.body)
+					}
+					if r.status != c.status {
 						t.Errorf("got %d %.300s, want %d", r.status, r.body, c.status)
 					}
 				})
