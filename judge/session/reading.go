@@ -44,10 +44,8 @@ func (r reading) mode() spotlight.Mode { return spotlight.Mode(r.Policy.Judge.Sp
 
 // instructions is the fixed part of every request under one policy.
 func instructions(policy *prompts.Policy) string {
-	return strings.NewReplacer(
-		"{{spotlight}}", spotlight.Explain(spotlight.Mode(policy.Judge.Spotlight)),
-		"{{guidance}}", strings.TrimSpace(policy.Prompt),
-	).Replace(protocol)
+	text := strings.Replace(protocol, "{{spotlight}}", spotlight.Explain(spotlight.Mode(policy.Judge.Spotlight)), 1)
+	return strings.Replace(text, "{{guidance}}", strings.TrimSpace(policy.Prompt), 1)
 }
 
 // request writes the record, then the omitted steps that the judge has asked for, then the call. It returns their size too.

@@ -60,6 +60,7 @@ func openPostgres(databaseURL string) (*Ledger, error) {
 		_, err := conn.Exec(ctx, sessionSettings)
 		return err
 	}
+	config.PrepareConn = refreshPlans
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	if err != nil {
 		return nil, err
@@ -70,6 +71,22 @@ func openPostgres(databaseURL string) (*Ledger, error) {
 	p.loops.Go(p.linkInBackground)
 	place := fmt.Sprintf("PostgreSQL at %s:%d/%s", server.Host, server.Port, server.Database)
 	return &Ledger{place: place, engine: p, db: stdlib.OpenDBFromPool(pool)}, nil
+}
+
+// replanEvery is how often a connection is used between two plannings of its statements.
+const replanEvery = 256
+
+// refreshPlans has a connection plan its statements again now and then, and sooner while it is new. On a table that
+// is nearly empty every index costs the same, and a plan made then may read all of a tenant's rows to find one.
+func refreshPlans(ctx context.Context, conn *pgx.Conn) (usable bool, err error) {
+	data := conn.PgConn().CustomData()
+	uses, _ := data["uses"].(int)
+	uses++
+	data["uses"] = uses
+	if uses%replanEvery == 0 || uses == replanEvery/4 {
+		_, err = conn.Exec(ctx, "DISCARD PLANS")
+	}
+	return err == nil, nil // The pool replaces a connection that has failed.
 }
 
 func (p *postgres) close() error {
