@@ -74,14 +74,14 @@ func (g *Gate) shadow(a *admission) {
 	if a.shadow == "" || a.shadow == a.policy.Version {
 		return
 	}
-	tenant, id, facts := a.key.Tenant, a.record.ID, &a.facts
+	tenant, id, snapshot := a.key.Tenant, a.record.ID, &a.snapshot
 	version := verdicts.PolicyRef{Name: a.policy.Name, Version: a.shadow}
-	g.shadows.offer(facts.Proposal.Segments, func(ctx context.Context) {
+	g.shadows.offer(snapshot.Proposal.Segments, func(ctx context.Context) {
 		policy, err := g.policies.Policy(ctx, tenant, version.Name, version.Version)
 		if err == nil {
 			judging, cancel := context.WithTimeout(ctx, g.limits.Deadline)
 			defer cancel()
-			ruling := g.judge.Decide(g.meter.For(judging, tenant), Restore(facts, policy, time.Now()))
+			ruling := g.judge.Decide(g.meter.For(judging, tenant), Restore(snapshot, policy, time.Now()))
 			if ctx.Err() != nil {
 				return
 			}

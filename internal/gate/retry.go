@@ -28,14 +28,14 @@ func (g *Gate) asRetry(ctx context.Context, a *admission) (retry, error) {
 	if a.task == nil {
 		return retry{}, nil
 	}
-	p := a.facts.Proposal
-	terms, err := json.Marshal([]any{a.task.Generation, a.key.ID, a.facts.Scopes, p.Actor.User, p.Actor.Attributes, p.ToolDigest,
+	p := a.snapshot.Proposal
+	terms, err := json.Marshal([]any{a.task.Generation, a.key.ID, a.snapshot.Scopes, p.Actor.User, p.Actor.Attributes, p.ToolDigest,
 		p.HiddenArguments, a.record.Policy}, json.Deterministic(true))
 	if err != nil {
 		return retry{}, refusal.Invalidf("the actor cannot be stored as JSON: its text must be valid UTF-8")
 	}
 	own := retry{terms: ledger.Hash(string(terms)), action: a.screened.Action}
-	if own.action != prompts.Block || len(a.facts.Charges)+len(a.facts.WindowCharges) == 0 {
+	if own.action != prompts.Block || len(a.snapshot.Charges)+len(a.snapshot.WindowCharges) == 0 {
 		return own, nil
 	}
 	// The totals may hold this very call, which an analyst has approved. Joining it would add nothing to them.
@@ -43,7 +43,7 @@ func (g *Gate) asRetry(ctx context.Context, a *admission) (retry, error) {
 	if id, err := g.earlier(g.ledger.Read(ctx), a, counted, a.record.AdmittedAt); err != nil || id == "" {
 		return own, err
 	}
-	counted.action = prefilter.Screen(withoutTotals(Restore(&a.facts, a.policy, a.record.AdmittedAt))).Action
+	counted.action = prefilter.Screen(withoutTotals(Restore(&a.snapshot, a.policy, a.record.AdmittedAt))).Action
 	return counted, nil
 }
 

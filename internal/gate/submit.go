@@ -38,13 +38,13 @@ type admission struct {
 	idempotencyKey, fingerprint string
 	task                        *ledger.Task
 	record                      ledger.Record
-	facts                       ledger.Snapshot
+	snapshot                    ledger.Snapshot
 	policy                      *prompts.Policy
 	shadow                      string
 	capturedUntil               time.Time
 	// redeem asks that an approval by rule be spent as it is stored.
 	redeem bool
-	// screened is the prefilter's result, and raw the JSON of facts if that may have to be stored.
+	// screened is the prefilter's result, and raw the JSON of snapshot if that may have to be stored.
 	screened prefilter.Result
 	raw      []byte
 	retry    retry
@@ -84,9 +84,9 @@ func (g *Gate) submit(ctx context.Context, key ledger.Key, p *proposals.Proposal
 		if a.task, err = openTask(g.ledger.Read(ctx), key.Tenant, p.TaskID, time.Now()); err != nil {
 			return Answer{}, err
 		}
-		a.facts.Text = a.task.Text()
+		a.snapshot.Text = a.task.Text()
 	}
-	text, done, err := g.memory.startWork(ctx, key.Tenant, a.size, a.facts.Text)
+	text, done, err := g.memory.startWork(ctx, key.Tenant, a.size, a.snapshot.Text)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -104,16 +104,16 @@ func (g *Gate) submit(ctx context.Context, key ledger.Key, p *proposals.Proposal
 // prepare fixes all that the proposal will be judged on: its context, its actor's scopes and its policy's version.
 func (g *Gate) prepare(ctx context.Context, a *admission, p *proposals.Proposal, text *taskText) error {
 	proposal := *p
-	a.facts.Proposal = &proposal
+	a.snapshot.Proposal = &proposal
 	var taskPolicy string
 	if a.task != nil {
-		if err := g.joinTask(ctx, a.task, text, &a.facts); err != nil {
+		if err := g.joinTask(ctx, a.task, text, &a.snapshot); err != nil {
 			return err
 		}
 		taskPolicy = a.task.Policy
 		traceTask(ctx, a.task)
 	}
-	a.facts.Scopes = slices.DeleteFunc(slices.Clone(narrow(a.key.Scopes, proposal.Actor.Scopes)), func(s string) bool { return s == "*" })
+	a.snapshot.Scopes = slices.DeleteFunc(slices.Clone(narrow(a.key.Scopes, proposal.Actor.Scopes)), func(s string) bool { return s == "*" })
 
 	capture, err := g.policies.Capture(ctx, a.key.Tenant)
 	if err != nil {
@@ -161,8 +161,8 @@ func (g *Gate) admit(ctx context.Context, a *admission) (_ Answer, err error) {
 		return Answer{}, err
 	}
 	// Most verdicts need no context to be stored at all. One with charges may yet be escalated as it commits.
-	if a.screened.Open || r.Decision == verdicts.Escalate || len(a.facts.Charges)+len(a.facts.WindowCharges) > 0 || !a.capturedUntil.IsZero() {
-		if a.raw, err = a.facts.Encode(); err != nil {
+	if a.screened.Open || r.Decision == verdicts.Escalate || len(a.snapshot.Charges)+len(a.snapshot.WindowCharges) > 0 || !a.capturedUntil.IsZero() {
+		if a.raw, err = a.snapshot.Encode(); err != nil {
 			return Answer{}, refusal.Invalidf("the proposal cannot be stored as JSON: its text must be valid UTF-8")
 		}
 		held, err := g.usageOf(ctx, r.Tenant)
@@ -228,7 +228,7 @@ func (g *Gate) store(tx *ledger.Tx, a *admission, task *ledger.Task) (err error)
 	if a.screened.Open {
 		err = tx.AddPending(&ledger.Pending{
 			Draft: *r, Floor: new(a.screened.Floor()), Deadline: r.AdmittedAt.Add(g.limits.Deadline),
-			Size: max(len(a.raw), a.size), Text: a.facts.Text, FileBytes: fileBytes(a.facts.Proposal.Segments),
+			Size: max(len(a.raw), a.size), Text: a.snapshot.Text, FileBytes: fileBytes(a.snapshot.Proposal.Segments),
 		}, g.limits.MaxWaiting)
 	} else {
 		r.Redeemed = a.redeem
@@ -241,10 +241,11 @@ func (g *Gate) store(tx *ledger.Tx, a *admission, task *ledger.Task) (err error)
 	if err != nil || (!undecided && a.capturedUntil.IsZero()) {
 		return err
 	}
-	if err := g.takeQuota(a); err != nil && undecided {
-		return err
-	} else if err != nil { // Capture gives way, so that the verdict need not.
-		return nil
+	if err = g.takeQuota(a); err == nil {
+		return tx.PutSnapshot(r.Tenant, r.ID, a.raw, a.snapshot.Text, a.capturedUntil)
 	}
-	return tx.PutSnapshot(r.Tenant, r.ID, a.raw, a.facts.Text, a.capturedUntil)
+	if undecided {
+		return err
+	}
+	return nil // Capture gives way, so that the verdict need not.
 }

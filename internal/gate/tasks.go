@@ -158,7 +158,7 @@ func openTask(r ledger.Reader, tenant, id string, now time.Time) (*ledger.Task, 
 }
 
 // joinTask gives a case the context, actor and state of its proposal's task.
-func (g *Gate) joinTask(ctx context.Context, task *ledger.Task, text *taskText, facts *ledger.Snapshot) error {
+func (g *Gate) joinTask(ctx context.Context, task *ledger.Task, text *taskText, snapshot *ledger.Snapshot) error {
 	actor, segments, err := text.read(ctx, g.ledger, task.Text())
 	if errors.Is(err, ledger.ErrNotFound) {
 		return noTask(task.ID)
@@ -166,7 +166,7 @@ func (g *Gate) joinTask(ctx context.Context, task *ledger.Task, text *taskText, 
 	if err != nil {
 		return err
 	}
-	p := facts.Proposal
+	p := snapshot.Proposal
 	p.Segments, p.Incomplete = segments, p.Incomplete || task.Incomplete
 	// The task's actor stands. A proposal can fill in what it left open, and narrow its scopes.
 	p.Actor.User = cmp.Or(actor.User, p.Actor.User)
@@ -178,8 +178,8 @@ func (g *Gate) joinTask(ctx context.Context, task *ledger.Task, text *taskText, 
 	if actor.Scopes != nil {
 		p.Actor.Scopes = narrow(actor.Scopes, p.Actor.Scopes)
 	}
-	facts.Tools = task.Tools
-	facts.Spent, err = g.ledger.Read(ctx).Totals(task, time.Now())
+	snapshot.Tools = task.Tools
+	snapshot.Spent, err = g.ledger.Read(ctx).Totals(task, time.Now())
 	return err
 }
 

@@ -61,18 +61,18 @@ func (g *Gate) screen(ctx context.Context, a *admission) error {
 	if err != nil {
 		return err
 	}
-	in := Restore(&a.facts, a.policy, a.record.AdmittedAt)
+	in := Restore(&a.snapshot, a.policy, a.record.AdmittedAt)
 	if in.Windows = nil; !g.limits.NoHistory {
 		in.Windows = func(limit prompts.Limit, charge prefilter.WindowCharge) (prefilter.Usage, bool) {
 			total, readErr := g.ledger.Read(ctx).WindowTotal(names.window(limit, charge), in.Now)
 			err = cmp.Or(err, readErr)
-			a.facts.Windows = a.facts.Windows.Noting(limit, windowUsage(total))
+			a.snapshot.Windows = a.snapshot.Windows.Noting(limit, windowUsage(total))
 			return windowUsage(total), readErr == nil
 		}
 	}
 	a.screened = prefilter.Screen(in)
-	a.record.Ruling, a.facts.Charges, a.facts.WindowCharges = a.screened.Ruling, a.screened.Charges, a.screened.WindowCharges
-	a.cost = names.cost(a.policy, a.facts.Charges, a.facts.WindowCharges)
+	a.record.Ruling, a.snapshot.Charges, a.snapshot.WindowCharges = a.screened.Ruling, a.screened.Charges, a.screened.WindowCharges
+	a.cost = names.cost(a.policy, a.snapshot.Charges, a.snapshot.WindowCharges)
 	return err
 }
 

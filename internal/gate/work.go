@@ -78,18 +78,18 @@ func (g *Gate) rule(ctx context.Context, p *ledger.Pending, policy *prompts.Poli
 		return verdicts.Ruling{}, cost{}, err
 	}
 	defer done()
-	facts, err := g.ledger.Read(ctx).BareSnapshot(r.Tenant, r.ID)
+	snapshot, err := g.ledger.Read(ctx).BareSnapshot(r.Tenant, r.ID)
 	if err == nil && text != nil {
-		_, facts.Proposal.Segments, err = text.read(ctx, g.ledger, p.Text)
+		_, snapshot.Proposal.Segments, err = text.read(ctx, g.ledger, p.Text)
 	}
 	if err != nil {
 		return verdicts.Ruling{}, cost{}, err
 	}
-	c, err := g.costOf(ctx, r.Tenant, policy, facts.Charges, facts.WindowCharges)
+	c, err := g.costOf(ctx, r.Tenant, policy, snapshot.Charges, snapshot.WindowCharges)
 	if err != nil {
 		return verdicts.Ruling{}, cost{}, err
 	}
-	in := Restore(facts, policy, r.AdmittedAt)
+	in := Restore(snapshot, policy, r.AdmittedAt)
 	return g.judge.Continue(judge.BeforeConsulting(g.meter.For(ctx, r.Tenant), done), in, resume(in, p.Floor)), c, nil
 }
 

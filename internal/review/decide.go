@@ -15,8 +15,11 @@ import (
 	"gavel/verdicts/ledger"
 )
 
-// MaxNote bounds an analyst's note and MaxReason their reason for the agent, in bytes.
-const MaxNote, MaxReason = 8 << 10, 2000
+// The limits of an analyst's note, and of their reason for the agent, in bytes.
+const (
+	MaxNote   = 8 << 10
+	MaxReason = 2000
+)
 
 // Decide closes a case. The first decision wins.
 func (s *Service) Decide(ctx context.Context, key ledger.Key, id string, review verdicts.Review) (*verdicts.Verdict, error) {
@@ -71,19 +74,19 @@ func (s *Service) cost(ctx context.Context, r *ledger.Record, review verdicts.Re
 	if err != nil {
 		return err
 	}
-	facts, err := s.ledger.Read(ctx).Snapshot(r.Tenant, r.ID)
+	snapshot, err := s.ledger.Read(ctx).Snapshot(r.Tenant, r.ID)
 	if err != nil {
 		return err
 	}
 	if review.Call == nil {
-		closing.Policy, closing.Charges, closing.WindowCharges = policy, facts.Charges, facts.WindowCharges
+		closing.Policy, closing.Charges, closing.WindowCharges = policy, snapshot.Charges, snapshot.WindowCharges
 		return nil
 	}
-	if review.Call.Name != facts.Proposal.Call.Name {
-		facts.Proposal.ToolDigest = "" // It describes the other tool.
+	if review.Call.Name != snapshot.Proposal.Call.Name {
+		snapshot.Proposal.ToolDigest = "" // It describes the other tool.
 	}
-	facts.Proposal.Call, facts.Windows = *review.Call, nil // It may be in other groups, which the gate checks as it commits.
-	screened := prefilter.Screen(gate.Restore(facts, policy, time.Now()))
+	snapshot.Proposal.Call, snapshot.Windows = *review.Call, nil // It may be in other groups, which the gate checks as it commits.
+	screened := prefilter.Screen(gate.Restore(snapshot, policy, time.Now()))
 	if !screened.Open && screened.Decision == verdicts.Blocked {
 		var messages []string
 		for _, reason := range screened.Reasons {
