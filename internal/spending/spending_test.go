@@ -2,6 +2,7 @@ package spending_test
 
 import (
 	"context"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"gavel/judge"
 	"gavel/judge/llm"
 	"gavel/judge/prefilter"
+	"gavel/judge/session"
 	"gavel/prompts"
 	"gavel/proposals"
 	"gavel/verdicts"
@@ -25,10 +27,12 @@ func settings(budget, prices string) (spending.Settings, error) {
 }
 
 // toolChooser is a model whose every reply takes 1,000 tokens.
-type toolChooser struct{ llm.Model }
+type toolChooser struct{}
+
+func (toolChooser) ID() string { return "chooser" }
 
 func (toolChooser) Complete(context.Context, llm.Request) (llm.Reply, error) {
-	return llm.Reply{Text: `{"tools": []}`, InputTokens: 900, CachedTokens: 400, OutputTokens: 100}, nil
+	return llm.Reply{Model: "chooser", Text: `{"tools": []}`, InputTokens: 900, CachedTokens: 400, OutputTokens: 100}, nil
 }
 
 func TestATenantPastItsBudgetEscalates(t *testing.T) {
@@ -38,7 +42,7 @@ func TestATenantPastItsBudgetEscalates(t *testing.T) {
 	}
 	defer l.Close()
 	s, _ := settings(" 1500, big = 1e6", "Input=1000,cached=250,output=4000")
-	meter, cascade := spending.NewMeter(l, s), &judge.Cascade{Model: toolChooser{}}
+	meter, cascade := spending.NewMeter(l, s), &judge.Cascade{Model: toolChooser{}, Qualifications: l}
 	policy, _ := prompts.Load("default")
 	for i, tenant := range []string{"small", "small", "big", "big", "big", "small"} {
 		if _, err := cascade.DeriveTools(meter.For(t.Context(), tenant), policy, "Help."); (err != nil) != (i == 5) {
@@ -50,11 +54,18 @@ func TestATenantPastItsBudgetEscalates(t *testing.T) {
 	if ruling.Decision != verdicts.Escalate || ruling.Reasons[0].Code != "judge_budget_spent" {
 		t.Errorf("got %+v", ruling)
 	}
+	if err := (session.Qualification{Passed: true, Model: "chooser"}).Save(t.Context(), l, toolChooser{}, policy); err != nil {
+		t.Fatal(err)
+	}
+	ruling = cascade.Decide(meter.For(t.Context(), "new"), prefilter.Input{Policy: policy, Proposal: proposal})
+	if used, err := meter.Today(t.Context(), "new"); ruling.Evidence.Judge == nil || used != int64(1000*ruling.Evidence.Judge.Passes) || err != nil {
+		t.Errorf("%d tokens were counted for %+v, %v", used, ruling, err)
+	}
 	if used, err := l.Read(t.Context()).JudgeTokens("small", time.Now().Add(24*time.Hour)); used != 0 || err != nil {
 		t.Errorf("tomorrow starts at %d, %v", used, err)
 	}
 	scrape := httptest.NewRecorder()
-	telemetry.Metrics(nil).ServeHTTP(scrape, httptest.NewRequest("GET", "/metrics", nil))
+	telemetry.Metrics(nil).ServeHTTP(scrape, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	for _, want := range []string{
 		`gavel_judge_tokens_total{kind="input",policy="default",tenant="big"} 2700`, `gavel_judge_cost_total{policy="default",tenant="small"} 2` + "\n",
 	} {

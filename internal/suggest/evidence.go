@@ -146,7 +146,7 @@ func likelyOrigins(tool *prompts.Tool, traces []verdicts.Trace) (values []prompt
 		discloses = discloses || role == prompts.Content && t.Origin != verdicts.FromUser
 		values = append(values, prompts.ValueOrigins{Path: prompts.WithoutIndices(t.Path), Origins: []string{origin}})
 	}
-	return values, anchored && !(toOutsider && discloses)
+	return values, anchored && (!toOutsider || !discloses)
 }
 
 // anyField stands, after a tool's name, for whichever field of its result a record does not name.

@@ -13,7 +13,10 @@ import (
 )
 
 // The reason codes of a call that an entry of auto_approve has decided, and of one that none of its tool's entries fits.
-const ReasonAutoApproved, ReasonNotAutoApproved = "auto_approved", "not_auto_approved"
+const (
+	ReasonAutoApproved    = "auto_approved"
+	ReasonNotAutoApproved = "not_auto_approved"
+)
 
 // autoApprove stands in for a tool's action Judge.
 func (s *screening) autoApprove() {
@@ -81,7 +84,7 @@ func (s *screening) origins() (values []prompts.ValueOrigins, ok bool) {
 		values = append(values, prompts.ValueOrigins{Path: path, Origins: []string{prompts.FromAgent}})
 	}
 	// An outsider can put their own address in a field, as by sending a message, and then ask for a reply.
-	return values, anchored && !(toOutsider && discloses)
+	return values, anchored && (!toOutsider || !discloses)
 }
 
 // isRepeat reports whether the agent has made this very call before. The user's asking for it covered one.
