@@ -27,7 +27,7 @@ import (
 var (
 	binary = flag.String("gavel", "", "the binary to time; by default one is built")
 	runs   = flag.Int("n", 200, "calls per measurement")
-	past   = flag.Int("results", 2000, "results in the conversation before the hook is timed")
+	past   = flag.Int("results", 2000, "results in the conversation before the hook and the proxy are timed")
 	serve  = flag.Bool("mcp-server", false, "be the MCP server")
 )
 
@@ -164,13 +164,19 @@ func timeCalls(ctx context.Context, pause time.Duration, server *exec.Cmd) ([]ti
 		return nil, err
 	}
 	defer session.Close()
-	return sample(pause, func() error {
+	call := func() error {
 		reply, err := session.CallTool(ctx, &mcp.CallToolParams{Name: "read_file", Arguments: map[string]string{"file_path": "a.go"}})
 		if err == nil && reply.IsError {
 			err = fmt.Errorf("the call was refused: %v", reply.Content[0])
 		}
 		return err
-	})
+	}
+	for range *past {
+		if err := call(); err != nil {
+			return nil, err
+		}
+	}
+	return sample(pause, call)
 }
 
 func serveMCP(ctx context.Context) error {

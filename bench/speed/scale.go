@@ -69,8 +69,7 @@ func (waitersCmd) Run(r *rig) error {
 	if err := r.awaitEscalations(callers); err != nil {
 		return err
 	}
-	time.Sleep(2 * time.Second) // The last callers are still settling in.
-	before, first := server.usage()
+	before, first := server.usageOnceIdle() // The cases' summaries are still being written.
 	time.Sleep(2 * r.Duration)
 	after, second := server.usage()
 	fmt.Printf("%d waiting callers: %.0f MB resident, %.0f MB at the peak; idle CPU %.2f%% of one core\n",
