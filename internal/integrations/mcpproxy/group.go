@@ -95,14 +95,14 @@ func (g *group) fromMember(ctx context.Context, m *member, message jsonrpc.Messa
 	case r.IsCall():
 		id := g.newID()
 		g.asked.Store(id, serverRequest{m, r.ID})
-		r.ID = id
+		r = &jsonrpc.Request{ID: id, Method: r.Method, Params: r.Params}
 	case r.Method == cancelled:
 		own := serverRequest{m, cancelledID(r.Params)}
 		for id, request := range g.asked.Range {
 			if request == own {
 				g.asked.Delete(id)
-				r.Params, _ = json.Marshal(map[string]any{"requestId": id.(jsonrpc.ID).Raw()})
-				return g.put(ctx, r)
+				params, _ := json.Marshal(map[string]any{"requestId": id.(jsonrpc.ID).Raw()})
+				return g.put(ctx, &jsonrpc.Request{Method: cancelled, Params: params})
 			}
 		}
 		return nil
@@ -127,9 +127,10 @@ func (g *group) Write(ctx context.Context, message jsonrpc.Message) error {
 		}
 	case r.IsCall():
 		g.spawn(func() {
-			response := g.respond(r)
+			// The transport that read the response may still be looking at it.
+			response := *g.respond(r)
 			response.ID = r.ID
-			_ = g.put(g.ctx, response) // It fails only once the connection has ended.
+			_ = g.put(g.ctx, &response) // It fails only once the connection has ended.
 		})
 	default:
 		for _, m := range g.members {
