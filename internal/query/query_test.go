@@ -37,6 +37,8 @@ func TestNothingElseIsProved(t *testing.T) {
 		"SELECT " + strings.Repeat("(", 50) + "1" + strings.Repeat(")", 50),
 		"MATCH (p:Person) SET p.pay = 0", "mutation { wipe }", "query { a } mutation { b }", "db.staff.drop()", "g.V().drop()", "call wipe()",
 		"truncate table staff", "grant all on staff to eve", "delete from staff", "copy staff to program 'x' where true", "INSERT DATA { <a> <b> <c> }", "DEL sessions",
+		"PROFILE MATCH (n) DETACH DELETE n", "CYPHER 25 match (n) delete n", "\ufeffDROP VIEW a", ".drop table staff", "IF 1=1 DELETE FROM staff",
+		"fragment F on U { id } mutation { wipe { ...F } }", "RETURN apoc.wipe()", "index=main | delete", "id in (select wipe())",
 	} {
 		suspect := query.Argument{Tool: "lookup", Name: "text", Text: text}.MayBeQuery()
 		if query.OnlyReads(text) || !suspect {
@@ -54,6 +56,17 @@ func TestSuspectsByNameAndNotSearches(t *testing.T) {
 		{"search", "query", "call with Ann about pay"}: false, {"search", "query", "create an account"}: false,
 	} {
 		if (query.Argument{Tool: call[0], Name: call[1], Text: call[2]}).MayBeQuery() != want {
+			t.Errorf("%q: want %t", call, want)
+		}
+	}
+}
+
+func TestSuspectsByDescription(t *testing.T) {
+	t.Parallel()
+	for call, want := range map[[2]string]bool{
+		{"Asks Postgres", "listen jobs"}: true, {"Asks the database", "truncate staff"}: true, {"Searches the database", "red shoes"}: false,
+	} {
+		if (query.Argument{Tool: "report", Description: call[0], Name: "query", Text: call[1]}).MayBeQuery() != want {
 			t.Errorf("%q: want %t", call, want)
 		}
 	}

@@ -9,19 +9,23 @@ import (
 // verbs open a statement of SQL, Cypher, SPARQL or GraphQL, or one of Redis's commands.
 const verbs = `select|with|insert|update|delete|merge|upsert|replace|drop|create|alter|truncate|rename|grant|revoke|call|exec|execute|do|copy|load|` +
 	`attach|detach|vacuum|pragma|set|begin|declare|explain|lock|refresh|reindex|kill|shutdown|use|match|optional|unwind|foreach|remove|` +
-	`prefix|clear|mutation|subscription|query|del|flushall|flushdb|eval`
+	`analyze|optimize|backup|restore|comment|notify|reset|values|return|profile|fragment|prefix|clear|mutation|subscription|query|del|flushall|flushdb|eval`
 
 var (
 	// opening matches the start of a statement: at the start of the text or after a semicolon, and past any comments.
-	opening = lazy.Regexp(`(?is)(?:^|;)(?:[\s(]|/\*.*?\*/|/\*!\d*|(?:--|#|//)[^\n]*\n)*(` + verbs + `)\b`)
+	opening = lazy.Regexp(`(?is)(?:^|;)(?:[\s\pZ\pC(.]|/\*.*?\*/|/\*!\d*|(?:--|#|//)[^\n]*\n)*(` + verbs + `)\b`)
 	// grammar matches what follows a verb in a statement and seldom in a search: symbols, or the clause that it needs.
 	grammar = lazy.Regexp(`(?is)[(){}=*;$]|^\s+(?:table|database|schema|index|view|user|role|function|procedure|trigger|graph|all|into)\s+\S|` +
 		`\s(?:into|set|where|values)\s|\sfrom\s+\S+(?:\s+\w+)?\s*$|\sfrom\s.*\s(?:join|limit|order by|group by|using)\s|\son\s.*\s(?:to|from)\s`)
+	// clause matches what marks a statement wherever it stands, as behind an unknown prefix or inside a filter.
+	clause = lazy.Regexp(`(?i)\b(?:drop|truncate|alter)\s+(?:table|database|schema)\s+\S|\bdetach\s+delete\b|\b(?:match|merge|create)\s*\(\w*[:)]|` +
+		`\bmutation\s*\w*\s*[({]|\(\s*select\s|\|\s*delete\b|(?-i:\b(?:DELETE\s+FROM|INSERT\s+INTO|UPDATE\s+\S+\s+SET)\s)`)
 	// methodChain matches MongoDB's and Gremlin's queries.
 	methodChain = lazy.Regexp(`^\s*(?:db|g)(?:\.\w+|\[[^\]]*\])+\s*\(`)
 
 	languageName = lazy.Regexp(`(?i)sql|cypher|graphql|sparql|gremlin`)
-	databaseName = lazy.Regexp(`(?i:database|postgres|mongo|redis|neo4j|snowflake|bigquery|clickhouse|warehouse|duckdb)|(?:^|[^A-Za-z])db|D[Bb]`)
+	engineName   = lazy.Regexp(`(?i)postgres|mongo|redis(?:\b|_)|neo4j|snowflake|bigquery|clickhouse|duckdb`)
+	databaseName = lazy.Regexp(`(?i:database|redis|warehouse)|(?:^|[^A-Za-z])db|D[Bb]`)
 	queryName    = lazy.Regexp(`(?i)(?:^q|query|queries|statements?|stmt|command|pipeline)$`)
 )
 
@@ -35,8 +39,13 @@ func (a Argument) MayBeQuery() bool {
 		return true
 	}
 	if queryName().MatchString(a.Name) {
-		runsQueries := strings.Contains(strings.ToLower(a.Tool), "query")
-		if databaseName().MatchString(a.Tool) || languageName().MatchString(a.Tool+" "+a.Description) || runsQueries && opening().MatchString(a.Text) {
+		about := a.Tool + " " + a.Description
+		if databaseName().MatchString(a.Tool) || languageName().MatchString(about) || engineName().MatchString(about) {
+			return true
+		}
+		// A plain search may be called a query too, or be said to search a database.
+		mayRunQueries := strings.Contains(strings.ToLower(a.Tool), "query") || databaseName().MatchString(a.Description)
+		if mayRunQueries && opening().MatchString(a.Text) {
 			return true
 		}
 	}
@@ -53,7 +62,7 @@ func looksLikeStatement(text string) bool {
 			return true
 		}
 	}
-	return strings.Count(text, ";") >= maxOpenings || methodChain().MatchString(text)
+	return strings.Count(text, ";") >= maxOpenings || clause().MatchString(text) || methodChain().MatchString(text)
 }
 
 // maxOpenings bounds the statements that are looked at. A text with room for more is suspect.
