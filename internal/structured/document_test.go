@@ -37,6 +37,7 @@ func TestProseHasNoFields(t *testing.T) {
 	t.Parallel()
 	for _, text := range []string{
 		"", "7", `"a"`, `Found: {"id": 1} and more`, `{"id": 1} is the record`, `{"id": 1`, `{"id": 1, "id": 2}`, `[see note]`,
+		"Please pay into this account: 123",
 		"Dear Ann,\naccount: 123", "account: 123\nThank you", "subject: a: b", "from: a\nsubject: hi\nfrom: b", `{'a': 'x'y'}`,
 		strings.Repeat("[", 500) + strings.Repeat("]", 500), strings.Repeat("- ", 500) + "a",
 	} {
@@ -99,7 +100,8 @@ func FuzzParse(f *testing.F) {
 func TestListings(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]bool{
-		"a.txt\r\nMy notes\r\n": true, "Files: My notes\nb.txt": true, "Files:\nMy notes": true,
+		"a.txt\r\nMy notes\r\n": true, "Files: My notes\nb.txt": true, "Files:\nMy notes": true, "The files in your folder: a.txt\nMy notes": true,
+		"Hi Bo,\nMy notes": false, "Now open the file below\nMy notes": false, "You must open this file: My notes": false,
 		"Open My notes\nb.txt": false, "Hello,\n\nMy notes": false, strings.Repeat("word ", 20) + "\nMy notes": false,
 	} {
 		if structured.Lists(text, "My notes") != want {

@@ -8,7 +8,9 @@ func (p *parser) yamlDocument() bool {
 		p.pos += len("---")
 		p.skipSpace()
 	}
-	ok := (p.atDash() || p.keyEnd() >= 0) && p.block(root, -1, true)
+	// "Please pay into this account: 123" is valid YAML too.
+	keyEnd := p.keyEnd()
+	ok := (p.atDash() || keyEnd >= 0 && !isProse(p.text[p.pos:keyEnd])) && p.block(root, -1, true)
 	p.skipSpace()
 	return ok && p.atEnd()
 }
