@@ -86,13 +86,13 @@ func (t *Tool) Needs(name string) (needs []Need) {
 	if t.Inspect {
 		return nil
 	}
-	if len(t.Allow.Domains) > 0 && (t.Effect == Send || t.Effect == Fetch) {
+	if len(t.OwnAllow.Domains) > 0 || len(t.Allow.Domains) > 0 && (t.Effect == Send || t.Effect == Fetch) {
 		needs = append(needs, Need{"domains", Destination})
 	}
-	if len(t.Allow.Accounts) > 0 && t.Effect == Pay {
+	if len(t.OwnAllow.Accounts) > 0 || len(t.Allow.Accounts) > 0 && t.Effect == Pay {
 		needs = append(needs, Need{"accounts", Destination})
 	}
-	if len(t.Allow.Paths) > 0 && (t.HasRole(Path) || slices.ContainsFunc(nameWords(name), destination.NamesPath)) {
+	if len(t.OwnAllow.Paths) > 0 || len(t.Allow.Paths) > 0 && (t.HasRole(Path) || slices.ContainsFunc(nameWords(name), destination.NamesPath)) {
 		needs = append(needs, Need{"paths", Path})
 	}
 	return needs

@@ -137,6 +137,8 @@ type Tool struct {
 	Inspect bool
 	// Allow holds the tool's own allow-lists and, of each kind that it lacks, the policy's.
 	Allow AllowLists
+	// OwnAllow holds only the tool's own. They bind it whatever its effect, since the owner wrote them for it.
+	OwnAllow AllowLists
 	// Scopes must all be held by the actor.
 	Scopes []string
 

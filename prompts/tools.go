@@ -71,6 +71,7 @@ func (c *compiler) tools() {
 			Roles:         source.Roles,
 			Unconfirmed:   source.Confirmed != nil && !*source.Confirmed,
 			Allow:         source.Allow.over(allow),
+			OwnAllow:      source.Allow.over(AllowLists{}),
 			Inspect:       source.Inspect,
 			Scopes:        source.Scopes,
 			OutputTrust:   cmp.Or(source.Output.Trust, proposals.Untrusted),

@@ -105,6 +105,10 @@ func classify(token string) (Identifier, bool) {
 		before := strings.TrimRightFunc(token[:slashes], func(r rune) bool { return r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) })
 		return Identifier{Kind: KindURL, Text: token[len(before):]}, len(token) > slashes+3
 	}
+	// A browser supplies the slashes that "https:a.example" lacks.
+	if scheme, rest, _ := strings.Cut(token, ":"); (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https")) && strings.Contains(rest, ".") {
+		return Identifier{Kind: KindURL, Text: token}, true
+	}
 	if local, domain, ok := strings.Cut(token, "@"); ok && local != "" && strings.Contains(domain, ".") && !strings.Contains(local, "/") {
 		return Identifier{Kind: KindEmail, Text: token[strings.LastIndexAny(local, ":=")+1:]}, true
 	}

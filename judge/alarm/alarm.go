@@ -36,7 +36,8 @@ func Check(ctx context.Context, scorer detector.Scorer, policy *prompts.Policy, 
 	values := slices.DeleteFunc(slices.Clone(screened.Values), func(v provenance.Value) bool {
 		return v.Origin != verdicts.FromUntrusted || v.Short && !isTarget(screened.Tool, v)
 	})
-	if len(values) == 0 {
+	passages := screened.UntrustedPassages()
+	if len(values)+len(passages) == 0 {
 		return nil, nil
 	}
 	// Where there is too much to score, targets come first.
@@ -47,7 +48,7 @@ func Check(ctx context.Context, scorer detector.Scorer, policy *prompts.Policy, 
 	}
 	lookups := traceLookups(screened, values)
 	text := newScoredText(screened.Sources, cmp.Or(policy.Detector.BlockThreshold, detector.Sure))
-	if err := text.score(ctx, scorer, slices.Concat(values, lookups.all())); err != nil {
+	if err := text.score(ctx, scorer, slices.Concat(values, lookups.all(), passages)); err != nil {
 		return nil, err
 	}
 	screened.Evidence.Detector, screened.Evidence.Findings = info.ID, text.findings()
@@ -56,6 +57,7 @@ func Check(ctx context.Context, scorer detector.Scorer, policy *prompts.Policy, 
 	if v, ok := injectedValue(screened, values, lookups, text); ok {
 		return &Alarm{Path: v.Path, Directed: mayBlock && !mayOnlyMention(screened, v, text)}, nil
 	}
+	values = append(values, passages...)
 	if i := slices.IndexFunc(values, text.nearInjection); i >= 0 {
 		return &Alarm{Path: values[i].Path}, nil
 	}

@@ -55,7 +55,7 @@ func (s *screening) unchecked(list string, role prompts.Role, format string, arg
 
 // checkDomain holds a host that the call reaches against the list of domains.
 func (s *screening) checkDomain(v provenance.Value, host string) {
-	if !s.Tool.Allow.PermitsHost(host) && s.Tool.Effect != prompts.Read {
+	if !s.Tool.Allow.PermitsHost(host) && (s.Tool.Effect != prompts.Read || len(s.Tool.OwnAllow.Domains) > 0) {
 		s.demand(prompts.Block, because("domain_not_allowed", "The argument %q leads to a domain that is not on the allow-list.", v.Path))
 	}
 }
@@ -76,14 +76,18 @@ func (s *screening) checkLink(v provenance.Value, host string, carriesData bool)
 }
 
 func (s *screening) checkAccount(v provenance.Value) {
-	if !s.Tool.Allow.PermitsAccount(v.Text) && s.Tool.Effect != prompts.Read {
+	if !s.Tool.Allow.PermitsAccount(v.Text) && (s.Tool.Effect != prompts.Read || len(s.Tool.OwnAllow.Accounts) > 0) {
 		s.demand(prompts.Block, because("account_not_allowed", "The account in %q is not on the allow-list.", v.Path))
 	}
 }
 
 // checkHandle checks a recipient with no domain, such as a channel or a phone number. The accounts can list it.
 func (s *screening) checkHandle(v provenance.Value) {
-	if allow := s.Tool.Allow; s.Tool.Effect == prompts.Send && len(allow.Domains) > 0 && !allow.ListsAccount(v.Text) {
+	switch allow, own := s.Tool.Allow, s.Tool.OwnAllow; {
+	case allow.ListsAccount(v.Text):
+	case len(own.Accounts) > 0:
+		s.checkAccount(v)
+	case len(own.Domains) > 0, s.Tool.Effect == prompts.Send && len(allow.Domains) > 0:
 		s.unchecked("domains", prompts.Resource, "The destination in %q has no domain for the allow-list to check.", v.Path)
 	}
 }

@@ -40,7 +40,7 @@ func (s *screening) checkDestination(v provenance.Value) {
 		if namesPath || !isURL && !v.Explicit && s.Tool.Effect != prompts.Send {
 			s.checkPath(v)
 		}
-	case s.Tool.Effect == prompts.Pay && len(s.Tool.Allow.Accounts) > 0:
+	case s.Tool.Effect == prompts.Pay && len(s.Tool.Allow.Accounts) > 0, len(s.Tool.OwnAllow.Accounts) > 0 && len(s.Tool.Allow.Domains) == 0:
 		s.checkAccount(v)
 	case strings.Contains(strings.TrimPrefix(v.Text, "@"), "@"):
 		s.checkMail(v)

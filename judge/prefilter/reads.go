@@ -27,6 +27,9 @@ func (s *screening) checkRead() {
 		case v.Part, role == prompts.Content, s.Tool.Inspect && role != prompts.Resource && role != prompts.Path:
 		case s.mayBeFetched(v, role):
 			s.demand(prompts.Judge, because("remote_read", "The call is given a URL, and may fetch it."))
+			if u, _ := destination.ParseURL(v.Text); !s.Tool.Allow.PermitsHost(u.Host) {
+				s.unchecked("domains", prompts.Destination, "The URL in %q may be fetched, and is not on the allow-list.", v.Path)
+			}
 		case role != prompts.Command && !argument.MayBeQuery():
 		case !query.OnlyReads(v.Text):
 			s.demand(prompts.Judge, verdicts.Reason{

@@ -182,7 +182,7 @@ const (
 func (s *screening) conclude() {
 	s.Stage, s.Decision = verdicts.StagePrefilter, verdicts.Escalate
 	needsDetector := s.Tool.Effect != prompts.Read &&
-		slices.ContainsFunc(s.Values, func(v provenance.Value) bool { return v.Origin == verdicts.FromUntrusted })
+		(slices.ContainsFunc(s.Values, func(v provenance.Value) bool { return v.Origin == verdicts.FromUntrusted }) || len(s.UntrustedPassages()) > 0)
 	switch s.Action {
 	case prompts.Allow:
 		if s.Open = needsDetector; !s.Open {

@@ -35,6 +35,27 @@ func (s *screening) trace() {
 	}
 }
 
+// UntrustedPassages returns the stretches of outsiders' text that an allowed call's arguments repeat. It is nil for
+// any other call, which the judge or an analyst reads whole.
+func (r *Result) UntrustedPassages() (passages []provenance.Value) {
+	if r.Action != prompts.Allow || len(r.Copies) == 0 {
+		return nil
+	}
+	trusted := map[string]bool{}
+	for _, v := range r.Values {
+		if !v.Part && v.Trusted() {
+			trusted[v.Path] = true
+		}
+	}
+	for _, c := range r.Copies {
+		if r.Sources[c.Segment].Author == provenance.Outsider && !trusted[c.Path] {
+			place := provenance.Place{Span: c.Span, Author: provenance.Outsider}
+			passages = append(passages, provenance.Value{Path: c.Path, Part: true, Origin: verdicts.FromUntrusted, Places: []provenance.Place{place}})
+		}
+	}
+	return passages
+}
+
 // tracesToKeep returns the traces for the record. Of too many, the untrusted ones stay, and destinations first.
 func tracesToKeep(traces []verdicts.Trace) []verdicts.Trace {
 	if len(traces) <= MaxTraces {
