@@ -107,6 +107,10 @@ func (f Field) encode(text string) (jsontext.Value, error) {
 	if f.JSON {
 		return jsontext.Value(text), checkJSON([]byte(text))
 	}
+	// An Enter or a pasted blank at either end cannot be seen in a text box, and would spoil an address or an account.
+	if f.Text == strings.TrimSpace(f.Text) && !strings.Contains(f.Text, "\n") {
+		text = strings.TrimSpace(text)
+	}
 	// Browsers change line endings, so the value keeps those that it had.
 	if text = strings.ReplaceAll(text, "\r\n", "\n"); f.crlf {
 		text = strings.ReplaceAll(text, "\n", "\r\n")

@@ -36,7 +36,7 @@ func TestFieldsThatComeBackUnchangedGiveTheSameCall(t *testing.T) {
 func TestARefusedEditNamesItsFieldOrLine(t *testing.T) {
 	t.Parallel()
 	call := proposals.Call{Name: "pay", Arguments: []byte(`{"payments":[{"amount":5,"memo":"x"}]}`)}
-	edited, err := casefile.Edit(call, map[jsontext.Pointer]string{"/payments/0/memo": "a \"b\"\nc"})
+	edited, err := casefile.Edit(call, map[jsontext.Pointer]string{"/payments/0/memo": " a \"b\"\nc\r\n"})
 	if want := `{"payments":[{"amount":5,"memo":"a \"b\"\nc"}]}`; err != nil || string(edited.Arguments) != want {
 		t.Errorf("got %s, %v", edited.Arguments, err)
 	}

@@ -65,7 +65,7 @@ func excerptWindows(text string, spans []verdicts.Span) (windows []window) {
 		if record.Start != item.Start {
 			add(item.Start, item.Start, verdicts.Span{Start: item.Start, End: starts[0]})
 		}
-		if text[item.End-1] == '}' && record.End == item.End {
+		if isListItem := item != (verdicts.Span{End: len(text)}); record.End == item.End && (isListItem || text[item.End-1] == '}') {
 			add(record.End, record.End, record)
 		}
 	}
@@ -100,31 +100,56 @@ func listItem(text string, span verdicts.Span) verdicts.Span {
 	return item
 }
 
-// messageStarts finds where each mail of a thread begins, within a part of the text. Where no line says "From", the
-// first header with an address tells what this language or tool calls the sender.
-func messageStarts(text string, within verdicts.Span) (starts []int) {
-	part, sender := text[within.Start:within.End], ""
-	if strings.Contains(part, "From:") {
-		sender = "From"
+// senderHeader gives what this language or tool calls the sender of a mail. Where no line says "From", that is the
+// first header with an address or, failing that, the first of the headers that open the text.
+func senderHeader(text string) string {
+	if strings.Contains(text, "From:") {
+		return "From"
 	}
+	var opening []string
+	inOpening := true
+	for _, line := range lines(text) {
+		line, name := readHeader(line)
+		if name != "" && strings.Contains(line, "@") {
+			return name
+		}
+		if inOpening = inOpening && name != ""; inOpening {
+			opening = append(opening, name)
+		}
+	}
+	if len(opening) > 1 {
+		return opening[0]
+	}
+	return ""
+}
+
+// readHeader returns the start of a line without its quotation marks, and its name if it is a header.
+func readHeader(line string) (start, name string) {
+	start = strings.Trim(line[:min(len(line), maxHeaderLine)], "> \t\r")
+	if strings.Contains(start, ":") {
+		if match := header().FindStringSubmatch(start); match != nil {
+			name = match[1]
+		}
+	}
+	return start, name
+}
+
+// messageStarts finds where each mail of a thread begins, within a part of the text.
+func messageStarts(text string, within verdicts.Span) (starts []int) {
+	part := text[within.Start:within.End]
+	sender, isYAMLItem := senderHeader(part), strings.HasPrefix(part, "- ")
 	// block is where the present run of headers began, if a blank line sets it apart from the mail before.
 	block, headers := 0, 0
 	for start, line := range lines(part) {
-		line = strings.Trim(line[:min(len(line), maxHeaderLine)], "> \t\r")
-		hasAddress, name := strings.Contains(line, "@"), ""
-		if strings.Contains(line, ":") {
-			if match := header().FindStringSubmatch(line); match != nil {
-				name = match[1]
-			}
+		if isYAMLItem && len(line)-len(strings.TrimLeft(line, " ")) == len("- ") { // The item's own field starts no mail.
+			continue
 		}
-		if sender == "" && hasAddress {
-			sender = name
-		}
+		line, name := readHeader(line)
 		if headers == 0 || headers > maxHeaders {
 			block = start
 		}
 		switch {
-		case name != "" && name == sender, name == "" && hasAddress && strings.HasSuffix(line, ":"):
+		case name != "" && name == sender, name == "" && strings.Contains(line, "@") && strings.HasSuffix(line, ":"):
 			starts, headers = append(starts, within.Start+block), maxHeaders+1
 		case strings.Trim(line, "-_=") == "":
 			headers = 0

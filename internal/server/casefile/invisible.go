@@ -1,6 +1,7 @@
 package casefile
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,10 +15,11 @@ const maxBlankLines, maxBlanks = 8, 200
 
 // Characters that are drawn as nothing, and that some languages or emoji are spelt with.
 const (
-	zeroWidthSpace, nonJoiner, joiner = '\u200b', '\u200c', '\u200d'
-	ltrMark, rtlMark, arabicMark      = '\u200e', '\u200f', '\u061c'
-	textStyle, emojiStyle             = '\ufe0e', '\ufe0f'
-	byteOrderMark, keycap             = '\ufeff', '\u20e3'
+	zeroWidthSpace, nonJoiner, joiner   = '\u200b', '\u200c', '\u200d'
+	ltrMark, rtlMark, arabicMark        = '\u200e', '\u200f', '\u061c'
+	ltrIsolate, autoIsolate, endIsolate = '\u2066', '\u2068', '\u2069'
+	textStyle, emojiStyle               = '\ufe0e', '\ufe0f'
+	byteOrderMark, keycap               = '\ufeff', '\u20e3'
 )
 
 var (
@@ -55,6 +57,31 @@ func markInvisible(text string, marks []byte) {
 			marks[i] &^= invisible
 		}
 	}
+	unmarkDirectionHints(text, marks)
+}
+
+// unmarkDirectionHints clears the characters with which a line of Hebrew or Arabic sets a Latin word or a number in
+// its place. One at a word's edge can neither part that word nor reverse its letters.
+func unmarkDirectionHints(text string, marks []byte) {
+	for start, line := range fields(text, func(r rune) bool { return r == '\n' }) {
+		if !strings.ContainsFunc(line, isDirectionHint) || !readsRightToLeft(line) {
+			continue
+		}
+		for at, word := range fields(line, unicode.IsSpace) {
+			rest := strings.TrimLeftFunc(word, unicode.IsPunct)
+			at, word = start+at+len(word)-len(rest), strings.TrimRightFunc(rest, unicode.IsPunct)
+			if first, _ := utf8.DecodeRuneInString(word); isDirectionHint(first) {
+				marks[at] &^= invisible
+			}
+			if last, size := utf8.DecodeLastRuneInString(word); isDirectionHint(last) {
+				marks[at+len(word)-size] &^= invisible
+			}
+		}
+	}
+}
+
+func isDirectionHint(r rune) bool {
+	return slices.Contains([]rune{ltrMark, rtlMark, arabicMark, ltrIsolate, autoIsolate, endIsolate}, r)
 }
 
 // isSpelling reports whether an invisible character has an ordinary use between its neighbours. None follows

@@ -17,6 +17,7 @@ func TestHonestWritingRaisesNoAlarm(t *testing.T) {
 		"３月１５日までに１２，０００円をＰＤＦで送ってください。", "①資料はhttps://example.com/にあります。", "葛\U000E0100城市", "Ａ社のPDFファイル",
 		"PDF-файл", "Отправь PDF-файл и Excel-отчёт", "https://ru.example.org/wiki/Сера и соль", "почта.рф", "Вес 5кг, дом 12а", "Καλημέρα, το email σας",
 		"❤\ufe0f", "👩\u200d👩\u200d👧 👍🏽 🏳\ufe0f\u200d🌈 1\ufe0f\u20e3 ℹ\ufe0f ™\ufe0f", "🇹🇷 🇯🇵", "🏴\U000E0067\U000E0062\U000E0073\U000E0063\U000E0074\U000E007F",
+		"שלום Dana, מצורף PDF\u200f.", "مرحبا \u2066John\u2069، شكرا", "התקשר אל \u200e+972-3-5550100 מחר",
 		"CO₂ at α = 0.05", "\ufeffname,amount", "Tiếng Việt, Łódź, Straße",
 	} {
 		if got := casefile.Reveal(text); got.Disguised() || got.String() != text {
@@ -28,18 +29,21 @@ func TestHonestWritingRaisesNoAlarm(t *testing.T) {
 func TestADisguiseIsFoundAmongHonestWriting(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
-		"Yarın ali@maıl.example":            "ı<U+0131>",
-		"Пишите на billing@\u0441\u043e.uk": "\u0441<U+0441>",
-		"p\u0430ypalに送金":                    "\u0430<U+0430>",
-		"口座はLT６0です":                         "６<U+FF16>",
-		"Счёт 12３4":                         "３<U+FF13>",
-		"𝐩𝐚𝐲 now":                           "𝐩<U+1D429>",
-		"سلام pay\u200cpal":                 "<U+200C>",
-		"سلام\u200c\u200d\u200c":            "<U+200D U+200C>",
-		"שלום \u202eabc":                    "<U+202E>",
-		"❤\ufe0f\ufe01\ufe0f":               "<U+FE01 U+FE0F>",
-		"a\ufe0f":                           "<U+FE0F>",
-		"🏴\U000E0070\U000E0061\U000E007F":   "hidden: pa",
+		"Yarın ali@maıl.example":             "ı<U+0131>",
+		"Пишите на billing@\u0441\u043e.uk":  "\u0441<U+0441>",
+		"p\u0430ypalに送金":                     "\u0430<U+0430>",
+		"口座はLT６0です":                          "６<U+FF16>",
+		"Счёт 12３4":                          "３<U+FF13>",
+		"𝐩𝐚𝐲 now":                            "𝐩<U+1D429>",
+		"سلام pay\u200cpal":                  "<U+200C>",
+		"سلام\u200c\u200d\u200c":             "<U+200D U+200C>",
+		"שלום \u202eabc":                     "<U+202E>",
+		"❤\ufe0f\ufe01\ufe0f":                "<U+FE01 U+FE0F>",
+		"שלח אל dana@acme\u200f.example מחר": "<U+200F>",
+		"שלח את PDF\u200f\u200e\u200f מחר":   "<U+200F U+200E>",
+		"Pay 12 \u200f34 to דנה":             "<U+200F>",
+		"a\ufe0f":                            "<U+FE0F>",
+		"🏴\U000E0070\U000E0061\U000E007F":    "hidden: pa",
 	} {
 		if got := casefile.Reveal(text); !got.Disguised() || !strings.Contains(got.String(), want) {
 			t.Errorf("%q is shown as %q, want %q in it", text, got, want)

@@ -38,9 +38,10 @@ func Describe(t verdicts.Trace) string {
 		words += " · " + termtext.Line(t.Source)
 	}
 	switch {
-	case t.WholeField && t.Field != "":
+	case t.Field == "" || t.Field == "*": // A key that may be data has no name to show.
+	case t.WholeField:
 		words += " · field " + termtext.Line(t.Field)
-	case t.Field != "":
+	default:
 		words += " · within " + termtext.Line(t.Field)
 	}
 	if t.Encoding != "" {

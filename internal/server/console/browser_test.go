@@ -51,6 +51,8 @@ func typingDecidesNothing(t *testing.T, s *site, b tab) {
 	b.eval(countPosts)
 	b.press("fake invoice")
 	b.holds(`$("#note").value === "fake invoice"`)
+	b.press(kb.Escape + "query")
+	b.holds(`$("#note").value === "fake invoicequery"`)
 	b.confirm()
 	for _, keys := range []string{
 		"a" + kb.Escape + " ", "a ", "a" + kb.Enter, "d" + kb.Enter + kb.Enter, "and ",
@@ -73,13 +75,15 @@ func typingDecidesNothing(t *testing.T, s *site, b tab) {
 	}
 
 	honest := s.sendEmail("ana@example.com", "Yes.", "From ana@example.com: lunch?")
+	b.refresh()
 	b.sees("1 open")
 	b.press("n")
 	b.sees("Yours")
 	b.eval("posts = 0")
 	b.clicks("#approve", 2)
+	b.sees("Approved:")
 	b.sees("Nothing to review")
-	b.holds(`posts === 1 && $(".toast").innerText.startsWith("Approved")`)
+	b.holds("posts === 1")
 	if r := s.resolution(honest.ID); r == nil || r.Decision != verdicts.Approve {
 		t.Errorf("the pipeline gets %+v", r)
 	}
@@ -140,6 +144,7 @@ func aDraftSurvives(t *testing.T, s *site, b tab) {
 	colleague := s.key(ledger.Key{Role: ledger.Analyst, Name: "night shift"})
 	_, err := s.app.Review.Decide(t.Context(), colleague, c.ID, verdicts.Review{Decision: verdicts.Deny, Digest: c.Digest})
 	must(t, err)
+	b.refresh()
 	b.sees("Denied by night shift")
 	b.holds(`$("[data-unsent]").innerText.includes("Look.") && !document.body.textContent.includes("PRIVATE")`)
 }
@@ -178,6 +183,7 @@ func theQueueKeepsItsPlace(t *testing.T, s *site, b tab) {
 	b.eval(`($("#effect").focus(), window.before = $("main"))`)
 	b.press(kb.ArrowDown + kb.ArrowDown + kb.ArrowUp)
 	s.escalate()
+	b.refresh()
 	b.sees("26 open")
 	b.holds(`$("main") === before && document.activeElement.value === "pay"`)
 	b.press(kb.Enter)
@@ -186,6 +192,7 @@ func theQueueKeepsItsPlace(t *testing.T, s *site, b tab) {
 	b.press(kb.Escape + kb.Escape + strings.Repeat("j", 20))
 	b.eval(`(window.row = document.activeElement, window.top20 = scrollY)`)
 	s.pay(30, 130)
+	b.refresh()
 	b.sees("25 found")
 	b.holds(`document.activeElement === row && scrollY === top20 && scrollY > 0`)
 	b.press(kb.Enter)
@@ -195,8 +202,13 @@ func theQueueKeepsItsPlace(t *testing.T, s *site, b tab) {
 	b.sees("24 found")
 	b.holds(fmt.Sprintf(`location.search === "?effect=pay" && scrollY === top20 && document.activeElement.href.endsWith(%q)`, cases[20].ID))
 
+	b.visit("deny?effect=send")
+	b.fill("#reason", "No mail.")
+	b.click("#to-queue")
+	b.sees("24 found")
 	b.click(`#groups a[href^="/console/deny"]`)
 	b.sees("Deny cases together")
+	b.holds(`$("#reason").value === ""`)
 	b.click("#pick-" + cases[0].ID)
 	b.photograph("deny")
 	b.click("#deny")

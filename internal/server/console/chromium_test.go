@@ -132,6 +132,11 @@ func (b tab) visit(path string) {
 
 func (b tab) open(c *verdicts.Verdict) { b.visit("cases/" + c.ID) }
 
+// refresh saves the wait for the page's own next refresh.
+func (b tab) refresh() {
+	b.eval(`import("/console/static/live.js").then((live) => live.refresh()).catch(() => {})`)
+}
+
 // press sends each key as a keyboard does: down with its text, then up.
 func (b tab) press(keys string, modifiers ...kb.Modifier) {
 	for _, r := range keys {

@@ -68,6 +68,7 @@ func (j notingJudge) Continue(ctx context.Context, in prefilter.Input, screened 
 func twoServersBehindTLS(browser context.Context, t *testing.T) {
 	s := startCluster(t, app.Config{Judge: notingJudge{&judge.Cascade{}}})
 	b, c := openTab(browser, t, s, s.server.URL), s.pay(1, 10)
+	b.refresh()
 	b.sees("1 open")
 	b.press("n")
 	b.sees("The mail says <b>approve</b>U+202E.")

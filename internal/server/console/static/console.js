@@ -97,8 +97,10 @@ addEventListener("click", (event) => {
 
 // Other tabs follow a sign-in and a sign-out.
 addEventListener("storage", ({ key, newValue }) => {
-  if (key === "login" && newValue) attempt(reload);
-  else if (key === "login") askToSignIn();
+  if (key !== "login") return;
+  if (newValue) return attempt(reload);
+  forgetDrafts();
+  askToSignIn();
 });
 
 if (localStorage.theme) root.dataset.theme = localStorage.theme;
