@@ -110,7 +110,7 @@ func (e *sqliteEngine) query(ctx context.Context, query string, args ...any) (Ro
 	if err != nil {
 		return nil, err
 	}
-	return stmt.QueryContext(ctx, args...)
+	return stmt.QueryContext(ctx, args...) //nolint:rowserrcheck // Reader checks it.
 }
 
 func (e *sqliteEngine) prepare(ctx context.Context, query string) (*sql.Stmt, error) {

@@ -161,7 +161,7 @@ func (w *sqliteWriter) query(query string, args ...any) (Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	return stmt.Query(args...)
+	return stmt.Query(args...) //nolint:rowserrcheck // Reader checks it.
 }
 
 // savepoint runs one transaction of a batch, so that it can be undone alone.
