@@ -11,6 +11,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"gavel/internal/server"
+	"gavel/internal/spending"
 	"gavel/internal/telemetry"
 	"gavel/judge/llm"
 )
@@ -19,6 +20,7 @@ import (
 var flaglessSettings = []string{
 	llm.EnvURL, llm.EnvModel, llm.EnvKey, llm.EnvProvider, llm.EnvDeadline, llm.EnvConcurrency, llm.EnvEffort,
 	"GAVEL_DETECTOR_URL", "GAVEL_DETECTOR_KEY", "GAVEL_KEY", "GAVEL_WEBHOOK_URL", "GAVEL_WEBHOOK_SECRET", "GAVEL_SLACK_WEBHOOK_URL",
+	spending.BudgetVariable, spending.PricesVariable, "GAVEL_UPSTREAM_KEY",
 }
 
 // knownSettings lists every GAVEL_ variable that some verb reads.
