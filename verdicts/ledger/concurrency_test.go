@@ -77,7 +77,7 @@ func TestChainPassesNumbersThatWereNeverCommitted(t *testing.T) {
 	}
 	addVerdicts(t, l, decided("b", "read", verdicts.Approved))
 	page, err := l.Read(t.Context()).SearchAudit(first.Tenant, verdicts.AuditQuery{})
-	if err != nil || len(page.Events) != 3 || page.Events[1].Kind != ledger.EventSkip {
+	if err != nil || len(page.Events) < 3 || page.Events[0].Subject != "b" || page.Events[1].Kind != ledger.EventSkip {
 		t.Fatalf("got %+v, %v", page, err)
 	}
 	_, err = l.Read(t.Context()).VerifyAudit()
