@@ -97,8 +97,11 @@ func (f *filter) matchCase(text string) {
 	f.and("(" + condition + ")")
 }
 
+// searchForm drops letter case, and the quotes and currency signs that people type around a value.
 func searchForm(text string) string {
-	return strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(text))), " ")
+	return strings.Join(strings.FieldsFunc(strings.ToLower(norm.NFKC.String(text)), func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.Is(unicode.Sc, r) || strings.ContainsRune(`"“”`, r)
+	}), " ")
 }
 
 func squash(text string) string { return strings.ReplaceAll(text, " ", "") }

@@ -50,7 +50,7 @@ func checkFlood(t *testing.T, s *site, v *visitor) {
 	queue := v.get("").has(account(7), ">377<", "Özge-07", "12 ×")
 	for search, want := range map[string]int{
 		account(7): 1, "de89 3704 0044 0532 0100 07": 1, "DE89": 13, "370": 1, "37": 0, "4,180.00": 1, "özge-07": 1, "pay 377": 1,
-		"cap_large": 1, "kim@example.com": 1, other.ID[9:]: 1, other.Digest[:20]: 1, "%": 0, "\x00\xff": 0,
+		"€4,180": 1, `"özge-07"`: 1, "cap_large": 1, "kim@example.com": 1, other.ID[9:]: 1, other.Digest[:20]: 1, "%": 0, "\x00\xff": 0,
 	} {
 		if got := v.get("?q=" + url.QueryEscape(search)).rows(); got != want {
 			t.Errorf("%q finds %d cases, want %d", search, got, want)
