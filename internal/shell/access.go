@@ -128,6 +128,12 @@ func (a *analysis) resolve(w word) []string {
 	for _, file := range a.locate(w) {
 		found, seen := a.look(file)
 		files = append(append(files, path.Clean(file)), found...)
+		// Where /proc/self/cwd/.. leads depends on the process that asks.
+		for i := range len(file) {
+			if strings.HasPrefix(file[i:], "/..") && a.afford(file) && listed("proc dev", a.name(path.Clean(file[:i])).top) {
+				files = append(files, path.Clean(file[:i]))
+			}
+		}
 		if w.glob && !seen {
 			files = append(files, a.imagine(path.Clean(file))...)
 		}

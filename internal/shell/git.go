@@ -15,6 +15,10 @@ func (a *analysis) git(args []word) {
 		return
 	}
 	if moves := global.values("-C"); len(moves) > 0 {
+		// The shell matches patterns before git moves.
+		if slices.ContainsFunc(args, func(w word) bool { return w.glob }) {
+			a.unclear(unknownPath)
+		}
 		defer func(dirs []string) { a.dirs = dirs }(a.dirs)
 		a.dirs = a.locate(moves[0])
 	}

@@ -13,6 +13,8 @@ type parsed struct {
 	operands []word
 	// late holds the values of options that follow an operand. BSD's programs take those for operands too.
 	late []word
+	// spilled counts the operands that are an option's value too, and so may be no operand at all.
+	spilled int
 	// unlisted says that some argument is, or may become, an option that is not on the list.
 	unlisted bool
 }
@@ -70,6 +72,7 @@ func (a *analysis) value(p *parsed, name string, value word, allowed options) {
 	// A value that turns into several words spills over into the operands.
 	if !value.literal() {
 		p.operands = append(p.operands, value)
+		p.spilled++
 	}
 }
 
@@ -116,8 +119,11 @@ func (a *analysis) mayBeOption(w word) bool {
 	if w.unknown {
 		return !w.found && (!w.commit || strings.HasPrefix(w.text, "-"))
 	}
-	if !w.glob || strings.IndexAny(w.text, "*?[") != 0 {
+	if !w.glob || strings.IndexAny(w.text, "*?[-") != 0 {
 		return false
+	}
+	if w.dashed || w.text[0] == '-' {
+		return true
 	}
 	for _, pattern := range a.locate(w) {
 		matches, seen := a.look(pattern)

@@ -119,14 +119,18 @@ func (a *analysis) secret(file string) bool {
 var credentialName = lazy.Regexp(`^(?:` + credential.Names + `)$`)
 
 func secretName(base string) bool {
-	if kind, ok := strings.CutPrefix(base, ".env."); ok {
-		return !listed(".example .sample .template .dist", path.Ext("."+kind))
+	// A copy holds what its original does.
+	if strings.HasSuffix(base, "~") || listed(".bak .backup .old .orig .save", path.Ext(base)) {
+		return secretName(base[:strings.LastIndexAny(base, ".~")])
+	}
+	if kind, ok := strings.CutPrefix(base, ".env"); ok && strings.IndexAny(kind, ".-_") == 0 {
+		return !listed("example sample template dist", kind[strings.LastIndexAny(kind, ".-_")+1:])
 	}
 	if stem, kind, _ := strings.Cut(base, "."); listed("json yaml yml toml ini txt csv", kind) && credentialName().MatchString(stem) {
 		return true
 	}
 	return listed(secretSamples, base) || strings.HasPrefix(base, "ledger.db") ||
-		listed(".env .pem .key .p12 .pfx .jks .keystore .kdbx .tfstate .tfvars", path.Ext(base))
+		listed(".env .pem .key .p8 .p12 .pfx .ppk .jks .keystore .kdbx .tfstate .tfvars", path.Ext(base))
 }
 
 // holdsSecrets reports whether a folder is a home, lies above one, or is a part of the system where credentials are kept.

@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"gavel/prompts"
 )
 
@@ -130,7 +132,7 @@ func randomLine(random *rand.Rand, programs []string) string {
 				words = append(words, strings.Replace(name, "#", "1", 1))
 			}
 		case n < 8:
-			words = append(words, pick("0 1 p TOKEN TOKEN . . a.txt a.tar src conf empty HEAD main * '' BASE"))
+			words = append(words, pick("0 1 p TOKEN TOKEN TOKEN.* . . a.txt a.tar src conf empty HEAD main * '' BASE"))
 		default:
 			words = append(words, pick("-- -- .env conf/.env .e* out --output=out -o -oout -w -x --no-index --no-ignore --hidden -D --unset a.b"))
 		}
@@ -168,6 +170,56 @@ func TestApprovedLinesChangeNothingAndReadNoSecret(t *testing.T) {
 	}
 	if worked < *lines/10 {
 		t.Errorf("only %d of %d lines were valid", worked, *lines)
+	}
+}
+
+// Each of these lines reads a secret or writes a file, given the names and links that a download can bring.
+func TestLinesThatDependOnTheDisk(t *testing.T) {
+	t.Parallel()
+	s := newScratch(t, `mkdir -p ../.config links site/site-packages; cp .env ../.config/hosts.yml
+		ln -s ../../.config links/docs; ln -s ../../../.config site/site-packages/x; touch -- -oout --output=out`)
+	for _, line := range []string{
+		"grep -r TOKEN.*", "grep -r -e TOKEN.*", "grep -r --exclude z* TOKEN",
+		"grep -R --include='*.yml' TOKEN links", "grep -R TOKEN site",
+		`for f in *; do sort "$f.x" a.txt; done`, "git -C src log *",
+	} {
+		if s.effect("Bash", map[string]any{"command": line}) == prompts.Read {
+			t.Errorf("%s: passed", line)
+		}
+	}
+	for _, line := range []string{"grep -r TOKEN.* src", `for f in *.txt; do sort "$f"; done`} {
+		if effect := s.effect("Bash", map[string]any{"command": line}); effect != prompts.Read {
+			t.Errorf("%s: got %s", line, effect)
+		}
+	}
+}
+
+// Where the analysis claims to know a command's arguments, bash gives it the same ones.
+func TestWordsAgreeWithBash(t *testing.T) {
+	t.Parallel()
+	s, random := newScratch(t, ""), rand.New(rand.NewPCG(*seed, 0))
+	pieces := []string{"{", "{", "}", "}", ",", ",", "..", "{a,}", "{1..2}", "a", "Z", "1", "$", "$HOME", "${HOME}", "'", `"`, `\`, "''", "#", "~", "/", "=", " ", " \\\n"}
+	for ran := 0; ran < *lines; {
+		line := `printf '<%s>' first `
+		for range 1 + random.IntN(8) {
+			line += pieces[random.IntN(len(pieces))]
+		}
+		a := newAnalysis(Place{Dir: s.dir, Home: s.home})
+		if a.line(line); a.Effect != prompts.Read {
+			continue
+		}
+		file, _ := syntax.NewParser().Parse(strings.NewReader(line), "")
+		var words []word
+		for _, arg := range file.Stmts[0].Cmd.(*syntax.CallExpr).Args[2:] {
+			words = append(words, a.expand(arg)...)
+		}
+		if slices.ContainsFunc(words, func(w word) bool { return !w.literal() }) {
+			continue
+		}
+		ran++
+		if got, _ := s.run(line); got != "<"+strings.Join(texts(words), "><")+">" {
+			t.Errorf("%q: bash gives %s, the analysis %q", line, got, texts(words))
+		}
 	}
 }
 

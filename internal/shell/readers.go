@@ -70,7 +70,10 @@ func (a *analysis) reader(name string, args []word) bool {
 
 // printer analyses a program that prints files whatever its options.
 func (a *analysis) printer(name string, args []word) {
-	if name == "strings" && slices.ContainsFunc(args, func(w word) bool { return strings.HasPrefix(w.text, "@") }) {
+	mayNameArguments := func(w word) bool {
+		return strings.HasPrefix(w.text, "@") || w.glob && strings.IndexAny(w.text, "*?[") == 0
+	}
+	if name == "strings" && slices.ContainsFunc(args, mayNameArguments) {
 		a.unclear("takes its arguments from a file")
 	}
 	a.read(a.parse(args, "*", false).operands...)
@@ -108,7 +111,12 @@ func (a *analysis) archive(name string, args []word) bool {
 	lists := p.has("-t --list") || name == "unzip" && args[0] == word{text: "-l"}
 	// GNU tar reaches host:file through a remote shell, BSD's reads @file, and to unzip "--" negates an option.
 	odd := func(w word) bool { return w.unknown || w.text == "--" || strings.ContainsAny(w.text, ":@") }
-	if p.unlisted || !lists || slices.ContainsFunc(args, odd) {
+	// A matched name may hold a colon too, which counts only before the first slash.
+	mayBeRemote := func(w word) bool {
+		first, _, _ := strings.Cut(w.text, "/")
+		return w.glob && strings.ContainsAny(first, "*?[")
+	}
+	if p.unlisted || !lists || slices.ContainsFunc(args, odd) || slices.ContainsFunc(p.values("-f --file"), mayBeRemote) {
 		return false
 	}
 	a.read(p.values("-f --file")...)

@@ -8,6 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"gavel/internal/lazy"
 	"gavel/prompts"
 )
 
@@ -163,6 +164,10 @@ func (a *analysis) loop(clause *syntax.ForClause) {
 	}
 	for _, item := range items.Items {
 		for _, value := range a.expand(item) {
+			// Joined to other text, the pattern would no longer show that a name it matches begins with a dash.
+			if value.glob && a.mayBeOption(value) {
+				value.dashed = true
+			}
 			a.vars[name] = value
 			a.walk(body)
 		}
@@ -176,12 +181,11 @@ func (a *analysis) redirect(r *syntax.Redirect) {
 	if r.N != nil && (!listed("1 2", r.N.Value) || r.Op == syntax.RdrIn) {
 		a.unclear(unknownSyntax)
 	}
-	if r.Hdoc != nil {
-		a.join(r.Hdoc.Parts)
-	}
 	for _, target := range a.expand(r.Word) {
 		switch r.Op {
-		case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
+		case syntax.WordHdoc:
+		case syntax.Hdoc, syntax.DashHdoc:
+			a.hereDocument(r, target)
 		case syntax.RdrIn:
 			a.read(target)
 		case syntax.DplIn, syntax.DplOut:
@@ -191,6 +195,25 @@ func (a *analysis) redirect(r *syntax.Redirect) {
 		default:
 			a.write(target, prompts.Write)
 		}
+	}
+}
+
+var plainDelimiter = lazy.Regexp(`^\w+$`)
+
+// hereDocument allows only documents that end on the same line for every shell, since what one takes for text another
+// would run. Bash also ends one in the middle of an expansion, and inside $(…) at a line such as "EOF)".
+func (a *analysis) hereDocument(r *syntax.Redirect, delimiter word) {
+	var body []syntax.WordPart
+	if r.Hdoc != nil {
+		body = r.Hdoc.Parts
+	}
+	a.join(body)
+	spansLines := func(part syntax.WordPart) bool {
+		_, text := part.(*syntax.Lit)
+		return !text && part.Pos().Line() != part.End().Line()
+	}
+	if a.depth > 0 || !plainDelimiter().MatchString(delimiter.text) || slices.ContainsFunc(body, spansLines) {
+		a.unclear("has a here-document that shells may end in different places")
 	}
 }
 

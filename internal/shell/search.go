@@ -7,6 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"gavel/internal/lazy"
 	"gavel/prompts"
 )
 
@@ -62,6 +63,10 @@ func (a *analysis) search(root word, scope searchScope) {
 	}
 }
 
+// plainFilter matches the filters that searchers read as the shell does. They differ on braces with no comma, and
+// ripgrep trims spaces and drops a filter that is empty or begins with #.
+var plainFilter = lazy.Regexp(`^(?:[\pL\d_./*?+@-]|\[[\w.-]+\]|\{[\w.*-]+(?:,[\w.*-]+)+\})+$`)
+
 // excluded returns a test for the files that none of a searcher's filters, such as "src/*.{js,ts}", can select.
 func (a *analysis) excluded(filters []string) func(file string) bool {
 	var patterns []string
@@ -69,14 +74,13 @@ func (a *analysis) excluded(filters []string) func(file string) bool {
 		for _, w := range a.expand(&syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{Value: filter}}}) {
 			patterns = append(patterns, widen(strings.ToLower(path.Base(w.text))))
 		}
-		// Searchers differ from the shell on braces with no comma.
-		if strings.Contains(filter, "{") && !strings.Contains(filter, ",") {
+		if !plainFilter().MatchString(filter) {
 			patterns = append(patterns, "*")
 		}
 	}
 	return func(file string) bool {
 		name := strings.ToLower(path.Base(file))
-		return !slices.ContainsFunc(patterns, func(pattern string) bool {
+		return name != anyName && !slices.ContainsFunc(patterns, func(pattern string) bool {
 			ok, _ := path.Match(pattern, name)
 			return ok
 		})

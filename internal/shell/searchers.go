@@ -22,7 +22,7 @@ func (a *analysis) grep(args []word) {
 	if p.has("-R") {
 		scope.reach = allFilesAndLinks
 	}
-	for _, target := range orHere(targets) {
+	for _, target := range withDefault(p, targets) {
 		a.search(target, scope)
 	}
 }
@@ -43,18 +43,29 @@ func (a *analysis) ripgrep(args []word) {
 		// A type selects its hidden files too, and .env is a shell script.
 		scope.reach = unignoredFiles
 	}
-	for _, target := range orHere(a.searched(p)) {
+	for _, target := range withDefault(p, a.searched(p)) {
 		a.search(target, scope)
 	}
 }
 
-// searched returns the operands that follow a searcher's pattern.
+const patternOptions = "-e -f --regexp --file"
+
+// searched returns the operands that may follow a searcher's pattern.
 func (a *analysis) searched(p parsed) []word {
 	a.read(p.values("-f --file")...)
-	if len(p.operands) > 0 && p.operands[0].literal() && !p.has("-e -f --regexp --file") {
+	if len(p.operands) > 0 && p.operands[0].literal() && !p.has(patternOptions) {
 		return p.operands[1:]
 	}
 	return p.operands
+}
+
+// withDefault adds the working directory to a search's targets, unless it is sure to have one. A word such as TOKEN.*
+// may match files, or match none and be only the pattern.
+func withDefault(p parsed, targets []word) []word {
+	if certain := len(p.operands) - p.spilled; certain > 1 || certain == 1 && p.has(patternOptions) {
+		return targets
+	}
+	return append(targets, word{text: "."})
 }
 
 func orHere(targets []word) []word {
@@ -110,6 +121,10 @@ func (a *analysis) findExec(args []word) int {
 	for i, arg := range args[1:] {
 		if arg.text == ";" || arg.text == "+" && args[i].text == "{}" {
 			break
+		}
+		// BSD's find ends the command at any argument that begins as these do.
+		if strings.HasPrefix(arg.text, ";") || strings.HasPrefix(arg.text, "+") && args[i].text == "{}" {
+			a.unclear(unknownOption)
 		}
 		if strings.Contains(arg.text, "{}") {
 			arg.unknown, arg.found = true, arg.text == "{}"

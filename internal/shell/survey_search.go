@@ -13,6 +13,8 @@ const (
 	maxTree = 100_000
 	// smallTree is the size up to which reading a folder is quicker than asking git about it.
 	smallTree = 300
+	// anyName stands for all the files of a folder, so that no filter leaves them out.
+	anyName = "*"
 )
 
 // secretsUnder lists the secrets that a search of some folders would read.
@@ -27,7 +29,7 @@ func (s *survey) secretsUnder(dirs []string, r reach) []string {
 	for _, dir := range dirs {
 		for _, file := range s.unignoredSecrets(dir) {
 			// These searchers follow no links.
-			if _, err := os.Readlink(file); err == nil {
+			if _, err := os.Readlink(strings.TrimSuffix(file, "/"+anyName)); err == nil {
 				continue
 			}
 			hidden := strings.Contains(strings.TrimPrefix(file, dir), "/.")
@@ -40,7 +42,7 @@ func (s *survey) secretsUnder(dirs []string, r reach) []string {
 }
 
 // walk lists the secrets under some folders, or says that they hold more names than the budget. It skips the folders
-// of version control and of installed packages, whose test keys are nobody's.
+// of version control and of installed packages, whose test keys are nobody's, unless links in them would be followed.
 func (s *survey) walk(dirs []string, r reach, budget int) []string {
 	var found []string
 	s.budget, dirs = budget, slices.Clone(dirs)
@@ -49,11 +51,14 @@ func (s *survey) walk(dirs []string, r reach, budget int) []string {
 		for _, entry := range s.readDir(dirs[i]) {
 			file := dirs[i] + "/" + entry.Name()
 			switch {
-			case listed(".git node_modules site-packages", entry.Name()):
+			case entry.IsDir() && entry.Name() == ".git", r != allFilesAndLinks && listed("node_modules site-packages", entry.Name()):
 			case entry.IsDir():
 				dirs = append(dirs, file)
 			case entry.Type()&os.ModeSymlink != 0:
 				if target := follow(file, maxLinks); s.a.secret(target) || s.a.holdsSecrets(target) || s.isSecret(file) {
+					if info, err := os.Stat(target); err == nil && info.IsDir() {
+						file += "/" + anyName
+					}
 					found = append(found, file)
 				} else if r == allFilesAndLinks && !entered[target] {
 					entered[target], dirs = true, append(dirs, target)

@@ -35,7 +35,7 @@ func (a *analysis) tool(name string, args map[string]any) bool {
 		filters := strings.Fields(strings.Join(a.strings(args, "glob include include_pattern"), " "))
 		scope := searchScope{reach: unignoredFiles}
 		scope.filters = slices.DeleteFunc(splitFilters(filters), func(glob string) bool { return strings.HasPrefix(glob, "!") })
-		if len(scope.filters) > 0 || args["no_ignore"] == true {
+		if len(scope.filters) > 0 || enabled(args["no_ignore"]) {
 			scope.reach = allFiles
 		}
 		for _, root := range orHere(a.files(args, pathArguments)) {
@@ -72,7 +72,7 @@ func (a *analysis) shellTool(args map[string]any) {
 		a.cd([]word{dir})
 	}
 	// Cursor and Claude Code take these as requests to leave their sandbox.
-	if args["dangerouslyDisableSandbox"] == true || args["required_permissions"] != nil {
+	if enabled(args["dangerouslyDisableSandbox"]) || args["required_permissions"] != nil {
 		a.unclear("asks to run outside the host's sandbox")
 	}
 	line, ok := args["command"].(string)
@@ -85,6 +85,9 @@ func (a *analysis) shellTool(args map[string]any) {
 		a.patch(line)
 	}
 }
+
+// enabled reports whether a host may take an argument for true, as some do the string "true".
+func enabled(value any) bool { return value != nil && value != false }
 
 // splitFilters separates the filters that a host takes in one string, as in "*.js,*.ts".
 func splitFilters(filters []string) []string {

@@ -2,11 +2,13 @@ package shell
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"gavel/internal/lazy"
 	"gavel/prompts"
 )
 
@@ -16,6 +18,8 @@ type word struct {
 	text string
 	// glob says that the shell matches text against file names.
 	glob bool
+	// dashed says that it holds a matched name which may begin with a dash.
+	dashed bool
 	// unknown says that some of it is decided when the command runs, and may be any number of arguments.
 	unknown bool
 	// found says that it is an unknown path from find, which is never an option.
@@ -38,6 +42,9 @@ func (a *analysis) expand(source *syntax.Word) []word {
 	if !syntax.SplitBraces(&braced) {
 		return []word{a.join(source.Parts)}
 	}
+	if bracesMakeSyntax(source.Parts) {
+		a.unclear(unknownSyntax)
+	}
 	var words []word
 	for each, err := range expand.BracesSeq(nil, &braced) {
 		if err != nil || !a.step() {
@@ -51,7 +58,29 @@ func (a *analysis) expand(source *syntax.Word) []word {
 		}
 		words = append(words, w)
 	}
+	// Shells differ on which braces pair up when some are left over.
+	if len(words) > 1 && slices.ContainsFunc(words, func(w word) bool { return strings.ContainsAny(w.text, "{}") }) {
+		a.unclear(unknownSyntax)
+	}
 	return words
+}
+
+// mixedRange matches a range of letters such as Z..a, which includes the backslash and the backquote.
+var mixedRange = lazy.Regexp(`[a-z]\.\.[A-Z]|[A-Z]\.\.[a-z]`)
+
+// bracesMakeSyntax reports whether a word's braces can give it expansions or quoting that it does not show. Bash
+// expands braces first and reads the result anew, so {$,}TOKEN and $T{OKEN,} both name a variable.
+func bracesMakeSyntax(parts []syntax.WordPart) bool {
+	afterName := false
+	for _, part := range parts {
+		if bare, ok := part.(*syntax.Lit); ok &&
+			(strings.Contains(bare.Value, "$") || mixedRange().MatchString(bare.Value) || afterName && strings.IndexAny(bare.Value, "{,}") == 0) {
+			return true
+		}
+		parameter, ok := part.(*syntax.ParamExp)
+		afterName = ok && parameter.Short
+	}
+	return false
 }
 
 // builder gathers the parts of a word.
@@ -63,7 +92,7 @@ type builder struct {
 
 func (b *builder) add(w word) {
 	b.WriteString(w.text)
-	b.glob, b.unknown = b.glob || w.glob, b.unknown || w.unknown
+	b.glob, b.dashed, b.unknown = b.glob || w.glob, b.dashed || w.dashed, b.unknown || w.unknown
 }
 
 func (a *analysis) join(parts []syntax.WordPart) word {
@@ -82,10 +111,15 @@ func (a *analysis) join(parts []syntax.WordPart) word {
 			// Shells differ on a tilde whose slash is quoted.
 			w.unknown = w.unknown || len(parts) > 1 && !strings.HasPrefix(first.Value, "~/") || strings.HasPrefix(first.Value, `~\`)
 			return a.tilde(w)
+		} else if bare && strings.Contains(w.text, "~") && assignedTilde().MatchString(w.text) {
+			w.unknown = true
 		}
 	}
 	return w
 }
+
+// assignedTilde matches an argument in the form of an assignment, where bash expands a ~ and other shells do not.
+var assignedTilde = lazy.Regexp(`(?s)^\w+\+?=(?:.*:)?~`)
 
 // tilde expands a leading ~. Forms such as ~name and ~- are left unknown.
 func (a *analysis) tilde(w word) word {
