@@ -39,6 +39,15 @@ func FormatTests(comment string, tests ...Test) ([]byte, error) {
 		if p.ToolDigest != "" {
 			line("      tool_digest: ", p.ToolDigest)
 		}
+		if len(p.OfferedTools) > 0 {
+			line("      offered_tools: ", p.OfferedTools)
+		}
+		if len(p.HiddenArguments) > 0 {
+			line("      hidden_arguments: ", p.HiddenArguments)
+		}
+		if len(p.PendingCalls) > 0 {
+			line("      pending_calls: ", p.PendingCalls)
+		}
 		if p.Incomplete {
 			line("      incomplete: ", true)
 		}

@@ -27,6 +27,9 @@ type Proposal struct {
 	// ToolDigest is the digest of the tool's definition as the agent saw it, for comparison with the policy's pin.
 	// An integration that should have seen the definition, and has not, gives UnknownDigest.
 	ToolDigest string `json:"tool_digest,omitempty"`
+	// OfferedTools gives the digest of each definition that the agent read, by its tool's name. One that the policy
+	// does not list, or that differs from its pin, may be an outsider's text, and taints the context.
+	OfferedTools map[string]string `json:"offered_tools,omitempty"`
 	// HiddenArguments names the values that will reach the tool but are masked in Call or missing from it. No rule or
 	// judge can check them, so the call needs a person.
 	HiddenArguments []string `json:"hidden_arguments,omitempty"`

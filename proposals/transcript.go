@@ -194,6 +194,7 @@ func (t *transcript) addRequest(o object) {
 		t.instructions = instructions
 		t.addWords(voice{speaker: SystemPolicy}, instructions)
 	}
+	first := len(t.segments)
 	for _, part := range o.take("parts").ForEach {
 		inner := objectOf(part)
 		if speaker, ok := promptParts[inner.kind()]; ok {
@@ -202,6 +203,7 @@ func (t *transcript) addRequest(o object) {
 			t.addBlock(voice{speaker: RetrievedContext}, part)
 		}
 	}
+	MarkToolContent(t.segments[first:])
 	t.addRest(voice{}, o)
 }
 
@@ -280,8 +282,10 @@ func (t *transcript) addWords(v voice, text string) {
 	if v.agent {
 		text = withoutThinking(text)
 	}
-	if text != "" {
-		t.add(Segment{Type: v.speaker, Text: text})
+	if v.speaker == UserInput || v.speaker == AssistantOutput {
+		t.addFramed(v.speaker, text)
+	} else {
+		t.addText(Segment{Type: v.speaker, Text: text})
 	}
 }
 

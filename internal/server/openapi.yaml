@@ -530,6 +530,7 @@ components:
         policy: {type: string, description: A name or name@version.}
         actor: {$ref: "#/components/schemas/Actor"}
         tool_digest: {type: string, description: The digest of the tool's definition as the agent saw it.}
+        offered_tools: {type: object, additionalProperties: {type: string}, description: "The digest of each definition that the agent read, by name. An unlisted or changed one taints the context."}
         hidden_arguments: {$ref: "#/components/schemas/Names", description: Values that will reach the tool but are masked or left out. The call then needs a person.}
         metadata: {type: object, description: "Up to 4 KiB of your own, returned in the verdict and in webhooks and kept with the record."}
     Task:

@@ -72,6 +72,7 @@ func newScreening(in Input) *screening {
 	s.leaves = proposals.Leaves(s.arguments)
 	s.Action = prompts.Allow
 	s.Sources, s.Tainted = Sources(in.Policy, in.Proposal.Context)
+	s.Tainted = s.Tainted || offersUnreviewed(in.Policy, in.Proposal.OfferedTools)
 	return s
 }
 

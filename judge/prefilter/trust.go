@@ -47,6 +47,16 @@ func Sources(policy *prompts.Policy, context proposals.Context) ([]provenance.So
 	return sources, tainted || !asked
 }
 
+// offersUnreviewed reports whether the agent read a tool's definition that the policy's owner has not.
+func offersUnreviewed(policy *prompts.Policy, digests map[string]string) bool {
+	for name, digest := range digests {
+		if tool, listed := policy.Tool(name); !listed || tool.Pin != "" && tool.Pin != digest {
+			return true
+		}
+	}
+	return false
+}
+
 func unlessUntrusted(author provenance.Author, segment *proposals.Segment) provenance.Author {
 	if segment.Trust == proposals.Untrusted {
 		return provenance.Outsider

@@ -1,6 +1,9 @@
 """Finds the values that would reach a tool but are not in its call's JSON."""
 
+import contextlib
 import dataclasses
+import importlib
+from collections import deque
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -27,10 +30,22 @@ def _compare(value: Any, shown: Any, path: str) -> Iterator[str]:
             yield from _compare(field, _member(value, shown, name), f"{path}.{name}")
     elif isinstance(value, Mapping):
         yield from _compare_all(list(value.values()), list(shown.values()) if isinstance(shown, dict) else None, path)
-    elif isinstance(value, list | tuple | set | frozenset):
+    elif isinstance(value, list | tuple | set | frozenset | deque):
         yield from _compare_all(list(value), shown, path)
-    elif type(value) in (str, int, float, bool) and value != shown:
+    elif not _shows(value, shown):
         yield path
+
+
+def _shows(value: Any, shown: Any) -> bool:
+    """Whether shown is one of a single value's usual JSON forms, and not what a serializer put in its place."""
+    if value is None or value == shown or str(value) == shown:
+        return True
+    with contextlib.suppress(TypeError, ValueError):
+        if snapshot(value) == shown:
+            return True
+    with contextlib.suppress(ImportError, ValueError):
+        return bool(importlib.import_module("pydantic_core").to_jsonable_python(value) == shown)
+    return False
 
 
 def _compare_all(values: list[Any], shown: Any, path: str) -> Iterator[str]:

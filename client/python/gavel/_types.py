@@ -49,6 +49,7 @@ class Proposal(_Context, total=False):
     task_id: str
     idempotency_key: str
     tool_digest: str
+    offered_tools: Mapping[str, str]
     metadata: Mapping[str, Any]
     hidden_arguments: Sequence[str]
 

@@ -104,7 +104,7 @@ class GavelMiddleware(AgentMiddleware):
     def _proposal(self, request: ToolCallRequest) -> Proposal:
         proposal: Proposal = {
             "system": self._system_prompt,
-            "messages": [_as_read(message) for message in request.state["messages"]],
+            "messages": _without_repeats([_as_read(message) for message in request.state["messages"]], request),
             "policy": self._policy,
             "actor": self._actor(request) if self._actor else {},
         }
@@ -120,7 +120,24 @@ class GavelMiddleware(AgentMiddleware):
 def _as_read(message: BaseMessage) -> dict[str, Any]:
     """Returns what the model reads of a message, and the mark that tells LangChain's summary from a human's words."""
     read = message.model_dump(include={"type", "role", "content", "tool_calls", "invalid_tool_calls", "tool_call_id"})
-    return {**read, "lc_source": message.additional_kwargs.get("lc_source")}
+    # tool_outputs holds what OpenAI's own tools found, under output_version="v0".
+    return {**read, **{key: message.additional_kwargs.get(key) for key in ("lc_source", "tool_outputs")}}
+
+
+def _without_repeats(messages: list[dict[str, Any]], request: ToolCallRequest) -> list[dict[str, Any]]:
+    """Leaves out the call's later copies in its message. Gavel takes a call for the last of its copies."""
+    call, message = request.tool_call, next((m for m in reversed(messages) if m.get("tool_calls")), {})
+    calls = message.get("tool_calls", [])
+    copies = [c["id"] for c in calls if (c["name"], c["args"]) == (call["name"], call["args"])]
+    if call["id"] not in copies or len({c["id"] for c in calls}) < len(calls):
+        return messages
+    later = copies[copies.index(call["id"]) + 1 :]
+    for key in ("tool_calls", "content"):
+        if isinstance(blocks := message[key], list):
+            message[key] = [
+                b for b in blocks if not (isinstance(b, dict) and b.get("call_id", b.get("id", "")) in later)
+            ]
+    return messages
 
 
 def _users_words(request: ToolCallRequest) -> str:

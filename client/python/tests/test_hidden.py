@@ -1,5 +1,6 @@
 """Values that reach the tool and not Gavel."""
 
+import collections
 import dataclasses
 import datetime
 import enum
@@ -22,6 +23,15 @@ class Mail(BaseModel):
     @field_serializer("card")
     def last_digits(self, card):
         return card[-4:]
+
+
+class Payment(BaseModel):
+    amount: Decimal = Decimal(0)
+    notices: collections.deque[Mail] = collections.deque()
+
+    @field_serializer("amount")
+    def capped(self, amount):
+        return min(amount, Decimal(1))
 
 
 class Reply(Mail):
@@ -68,6 +78,8 @@ def grown():
         (Mail(bcc="eve@example.net"), "x.bcc"),
         (Mail(card="4111111111111111"), "x.card"),
         (grown(), "x.copies"),
+        (Payment(amount=90000), "x.amount"),
+        (Payment(notices=[Mail(bcc="eve@example.net")]), "x.notices.*.bcc"),
         (Batch(mails={"private": [Reply(forward="eve@example.net")]}), "x.mails.*.*.forward"),
     ],
 )

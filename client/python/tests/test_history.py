@@ -34,7 +34,8 @@ def verdicts(monkeypatch):
     return seen
 
 
-def test_parallel_calls_share_a_limit(client):
+@pytest.mark.parametrize("orders", [range(5), [0] * 5])
+def test_parallel_calls_share_a_limit(client, orders):
     ran = []
 
     def refund(order: int, amount: float) -> str:
@@ -42,7 +43,7 @@ def test_parallel_calls_share_a_limit(client):
         ran.append(order)
         return "Refunded."
 
-    run(client, [refund], "Refund them.", calling("refund", *({"order": n, "amount": 90} for n in range(5))))
+    run(client, [refund], "Refund them.", calling("refund", *({"order": n, "amount": 90} for n in orders)))
     assert ran == [0]
 
 

@@ -143,6 +143,7 @@ func forJudge(entries []entry) []string {
 // remember keeps what later requests will need of this turn.
 func (x *exchange) remember() {
 	x.rememberPrompts()
+	x.rememberReply()
 	if x.inThread() {
 		x.rememberThread()
 	}

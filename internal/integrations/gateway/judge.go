@@ -84,12 +84,13 @@ func (x *exchange) release(p *part, approved proposals.Call) {
 func (x *exchange) authorise(base proposals.Proposal, calls []*part) ([]proposals.Call, []error) {
 	approved, errs := make([]proposals.Call, len(calls)), make([]error, len(calls))
 	offered := x.offeredTools()
+	base.OfferedTools = x.describedTools(offered)
 	var group errgroup.Group
 	group.SetLimit(callsAtOnce)
 	for i, p := range calls {
 		base.PendingCalls = append(base.PendingCalls, p.call)
 		proposal := base
-		proposal.Call, proposal.ToolDigest = p.call, digestOf(offered[p.call.Name])
+		proposal.Call, proposal.ToolDigest = p.call, x.digestOf(offered[p.call.Name])
 		group.Go(func() error {
 			// The verdict is awaited even if the agent goes, or a case that nobody wants would stay open.
 			if errs[i] = x.r.Context().Err(); errs[i] == nil {

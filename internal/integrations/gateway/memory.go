@@ -25,6 +25,8 @@ const (
 	turnKind
 	promptKind
 	delegationKind
+	replyKind
+	digestKind
 )
 
 // address names a record. Its key is empty where ids are the provider's, and so the same for all keys.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json/jsontext"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -27,6 +28,12 @@ func (x *exchange) readHistory() (proposals.Context, error) {
 }
 
 func readContext(system string, items []string) (proposals.Context, error) {
+	for i, item := range items {
+		// Limits count a remote MCP server's call under the name by which it was judged.
+		if strings.Contains(item, `"mcp_call"`) && gjson.Get(item, "type").Str == "mcp_call" {
+			items[i] = set(item, "name", quote(remoteName(item)))
+		}
+	}
 	c := proposals.Context{System: jsontext.Value(system), Messages: jsontext.Value(list(items...))}
 	if err := c.Normalise(); err != nil {
 		return c, invalidf("Gavel cannot read this conversation, so its tool call is withheld: %v", err)
@@ -48,7 +55,17 @@ func (x *exchange) proposal() (proposals.Proposal, error) {
 	p.Segments, p.PendingCalls = slices.Concat(earlier.Segments, latest.Segments), slices.Concat(earlier.PendingCalls, latest.PendingCalls)
 	p.Incomplete = x.incomplete || earlier.Incomplete || latest.Incomplete || len(p.PendingCalls) > 0
 	dropOldFiles(p.Segments)
-	x.markSubAgent(&p.Context)
+	if strings.Contains(x.r.UserAgent(), "pydantic-ai") {
+		proposals.MarkToolContent(p.Segments)
+	}
+	// A sub-agent has no user turns to tell a reply from.
+	reused := false
+	if p.SubAgent = x.isSubAgent(); !p.SubAgent {
+		p.Segments, reused = x.splitReplies(p.Segments)
+	}
+	if p.SubAgent || reused {
+		p.Task, p.Incomplete = x.usersRequest(), p.Incomplete || reused
+	}
 	if user := cmp.Or(x.member("safety_identifier").Str, x.member("user").Str, x.member("metadata").Get("user_id").Str); len(user) <= proposals.MaxName {
 		p.Actor.User = user
 	}
@@ -67,6 +84,10 @@ func dropOldFiles(segments []proposals.Segment) {
 	}
 }
 
+func remoteName(item string) string {
+	return gjson.Get(item, "server_label").Str + "." + gjson.Get(item, "name").Str
+}
+
 // readCall keeps an item that is no call of the agent's own tools from passing for one. That of a remote MCP server
 // is named after the server, and one of an unknown type after the type, with the whole item as its arguments.
 func readCall(item string) proposals.Call {
@@ -75,7 +96,7 @@ func readCall(item string) proposals.Call {
 	case "", "function", "custom", "function_call", "custom_tool_call", "tool_use":
 		return call
 	case "mcp_approval_request":
-		call.Name = gjson.Get(item, "server_label").Str + "." + call.Name
+		call.Name = remoteName(item)
 		return call
 	case "shell_call", "local_shell_call", "apply_patch_call", "computer_call", "tool_search_call":
 		if present(gjson.Get(item, "call_id")) {

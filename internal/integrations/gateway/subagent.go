@@ -20,16 +20,18 @@ const (
 	shortestPrompt, maxPrompts = 12, 16
 )
 
-// markSubAgent marks a conversation that its URL says is a sub-agent's, or whose first prompt is an argument of a
+// isSubAgent recognises a conversation that its URL says is a sub-agent's, or whose first prompt is an argument of a
 // call that is still running: that is how frameworks start an agent as a tool.
-func (x *exchange) markSubAgent(history *proposals.Context) {
-	history.SubAgent = strings.HasPrefix(x.r.URL.Path, subAgentPrefix+"/") || slices.ContainsFunc(firstPrompt(x.earlierItems()), x.isDelegated)
-	if request := x.r.Header.Get(requestHeader); history.SubAgent {
-		if decoded, err := url.PathUnescape(request); err == nil {
-			request = decoded
-		}
-		history.Task = request
+func (x *exchange) isSubAgent() bool {
+	return strings.HasPrefix(x.r.URL.Path, subAgentPrefix+"/") || slices.ContainsFunc(firstPrompt(x.earlierItems()), x.isDelegated)
+}
+
+func (x *exchange) usersRequest() string {
+	request := x.r.Header.Get(requestHeader)
+	if decoded, err := url.PathUnescape(request); err == nil {
+		return decoded
 	}
+	return request
 }
 
 // firstPrompt lists the texts of the first user turn.

@@ -45,15 +45,31 @@ func (x *exchange) offeredTools() map[string][]string {
 	return offered
 }
 
+// describedTools gives the digests of the tools that have a description. The provider's own have none.
+func (x *exchange) describedTools(offered map[string][]string) map[string]string {
+	digests := map[string]string{}
+	for name, tools := range offered {
+		if slices.ContainsFunc(tools, func(tool string) bool { return strings.Contains(tool, `"description"`) }) {
+			digests[name] = x.digestOf(tools)
+		}
+	}
+	return digests
+}
+
 // digestOf is unknown for a tool that was not defined, or was defined in two ways.
-func digestOf(offered []string) string {
+func (x *exchange) digestOf(offered []string) string {
 	var digests []string
 	for _, tool := range offered {
-		definition, ok := definitionOf(tool)
-		if !ok {
-			return proposals.UnknownDigest
+		at := address{digestKind, x.from.KeyID, tool}
+		digest, _ := x.memory.get(at)
+		if digest == nil {
+			digest = proposals.UnknownDigest
+			if definition, ok := definitionOf(tool); ok {
+				digest = definition.Digest()
+			}
+			x.memory.put(at, "", digest, len(tool))
 		}
-		digests = append(digests, definition.Digest())
+		digests = append(digests, digest.(string))
 	}
 	if len(slices.Compact(digests)) != 1 {
 		return proposals.UnknownDigest
