@@ -121,6 +121,7 @@ func checkUpgrade(t *testing.T, l *ledger.Ledger, answers []byte) {
 	for name, form := range map[string]string{"case": "case", "allowed": "allowed", "modified": "another"} {
 		o.ask(200, old.Pipeline, path("POST", name, "/redeem"), sign(form))
 	}
+	o.ask(200, old.Pipeline, "POST /v1/proposals?wait=1m", `{"task_id":"live",`+sign("denied")[1:]).has(old.IDs["denied"], `"deny"`)
 	o.ask(409, old.Pipeline, path("POST", "denied", "/redeem"), sign("denied"))
 	o.ask(409, old.Pipeline, path("POST", "redeemed", "/redeem"), `{"call":{"name":"pay","arguments":{"amount":70}}}`).has("already_redeemed")
 

@@ -18,7 +18,8 @@ type Joinable struct {
 	ExpiresAt, RedeemedAt time.Time
 }
 
-// Joinable returns the task's open or escalated proposals of a call that were admitted on the same terms.
+// Joinable returns the task's open or escalated proposals of a call that were admitted on the same terms, and the
+// denials that a migration brought over with none.
 func (r Reader) Joinable(t *Task, digest, terms string) ([]Joinable, error) {
 	// A verdict's row may be written later in the same commit, so an escalation is known by its own.
 	return Collect(r, func(row Scanner) (j Joinable, err error) {
@@ -26,7 +27,7 @@ func (r Reader) Joinable(t *Task, digest, terms string) ([]Joinable, error) {
 		return j, err
 	}, `SELECT j.id, j.action, e.id IS NOT NULL, COALESCE(e.outcome, ''), COALESCE(v.expires_at, e.expires_at, 0), COALESCE(v.redeemed_at, 0)
 		FROM joinable j LEFT JOIN escalations e ON e.id = j.id LEFT JOIN verdicts v ON v.id = j.id
-		WHERE j.generation = $1 AND j.digest = $2 AND j.terms = $3 ORDER BY j.id`, t.Generation, digest, terms)
+		WHERE j.generation = $1 AND j.digest = $2 AND j.terms IN ($3, '') ORDER BY j.id`, t.Generation, digest, terms)
 }
 
 // AddJoinable lets retries find a proposal until its task closes. Its terms are a hash of who proposed it under which policy.

@@ -68,6 +68,7 @@ func (l *Ledger) migrations() ([]*goose.Migration, error) {
 		if l.Postgres() {
 			script = strings.ReplaceAll(script, "\n-- postgres: ", "\n")
 		} else {
+			script = strings.ReplaceAll(script, "\n-- sqlite: ", "\n")
 			// SQLite's integers have 64 bits by any name, but only this name makes a primary key the row id.
 			script = strings.ReplaceAll(script, "BIGINT", "INTEGER")
 		}

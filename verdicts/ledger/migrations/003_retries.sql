@@ -22,6 +22,15 @@ CREATE TABLE joinable (
     PRIMARY KEY (generation, digest, id)
 );
 
+-- Earlier denials still hold in their tasks. Their terms were not recorded, and empty ones match any retry.
+-- A line that begins with an engine's name runs on that engine alone.
+INSERT INTO joinable SELECT
+-- sqlite: t.state ->> 'life',
+-- postgres: CAST(t.state AS JSON) ->> 'life',
+    e.digest, e.id, '', 'approval_required'
+    FROM escalations e JOIN tasks t ON t.tenant = e.tenant AND t.id = e.task_id
+    WHERE e.outcome = 'deny' AND t.expires_at > 0;
+
 -- What approvals that are not yet redeemed would add to their tasks' totals.
 CREATE TABLE reservations (
     id         TEXT PRIMARY KEY,
