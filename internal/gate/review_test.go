@@ -8,6 +8,7 @@ import (
 	"gavel/internal/app/apptest"
 	"gavel/internal/gate"
 	"gavel/verdicts"
+	"gavel/verdicts/ledger"
 )
 
 func TestApprovalIsRedeemedOnce(t *testing.T) {
@@ -58,6 +59,24 @@ func TestFirstReviewWins(t *testing.T) {
 		f.must(err)
 		if wins != 1 || answer.Verdict.Resolution.Decision != winner || (f.redeem(v, c, "") == nil) != (winner == verdicts.Approve) {
 			f.t.Errorf("%d reviews won, %s among them, and the resolution is %+v", wins, winner, answer.Verdict.Resolution)
+		}
+	})
+}
+
+func TestPlainApprovalReadsNoTaskText(t *testing.T) {
+	inEachEngine(t, gate.Limits{}, func(f *fixture) {
+		task := f.open("")
+		v := f.expect(verdicts.Escalate, propose(task, call("held_pay", 90)))
+		f.must(f.Ledger.Write(f.t.Context(), func(tx *ledger.Tx) error {
+			_, err := tx.Exec(`UPDATE raw SET body = 'unreadable' WHERE owner = (SELECT task_text FROM raw WHERE owner = $1 AND task_text <> '')`, v.ID)
+			return err
+		}))
+		if _, err := f.Review.Case(f.t.Context(), f.analyst, v.ID); err == nil {
+			f.t.Fatal("the task's text can still be read")
+		}
+		f.must(f.review(v, verdicts.Approve))
+		if n := f.count("reservations"); n != 1 {
+			f.t.Errorf("got %d reservations, want the approval's", n)
 		}
 	})
 }

@@ -74,13 +74,14 @@ func (s *Service) cost(ctx context.Context, r *ledger.Record, review verdicts.Re
 	if err != nil {
 		return err
 	}
+	if review.Call == nil {
+		closing.Policy = policy
+		closing.Charges, closing.WindowCharges, err = s.ledger.Read(ctx).Charges(r.Tenant, r.ID)
+		return err
+	}
 	snapshot, err := s.ledger.Read(ctx).Snapshot(r.Tenant, r.ID)
 	if err != nil {
 		return err
-	}
-	if review.Call == nil {
-		closing.Policy, closing.Charges, closing.WindowCharges = policy, snapshot.Charges, snapshot.WindowCharges
-		return nil
 	}
 	if review.Call.Name != snapshot.Proposal.Call.Name {
 		snapshot.Proposal.ToolDigest = "" // It describes the other tool.

@@ -46,15 +46,7 @@ const readCost = 4
 // Snapshot returns a tenant's snapshot, or ErrNotFound once it has been erased. The caller's request is charged for
 // the memory, and so may have to wait.
 func (r Reader) Snapshot(tenant, id string) (*Snapshot, error) {
-	size, err := Column[int](r.Row(`SELECT size + (SELECT CAST(COALESCE(SUM(size), 0) AS BIGINT) FROM raw WHERE owner = s.task_text AND part < s.task_parts)
-		FROM raw s WHERE owner = $1 AND kind = $2 AND tenant = $3`, storable(id), rawSnapshot, tenant))
-	if err == nil && r.ctx != nil {
-		err = membudget.Charge(r.ctx, tenant, readCost*size)
-	}
-	if err != nil {
-		return nil, err
-	}
-	s, err := r.BareSnapshot(tenant, id)
+	s, err := r.chargedSnapshot(tenant, id, `size + (SELECT CAST(COALESCE(SUM(size), 0) AS BIGINT) FROM raw WHERE owner = s.task_text AND part < s.task_parts)`)
 	if err != nil || s.Text.Generation == "" {
 		return s, err
 	}
@@ -64,6 +56,27 @@ func (r Reader) Snapshot(tenant, id string) (*Snapshot, error) {
 	}
 	s.Proposal.Segments = slices.Concat(parts...)
 	return s, nil
+}
+
+// Charges returns what approving a held proposal adds to its task's totals and to its windows. It reads no task's text.
+func (r Reader) Charges(tenant, id string) (map[string]float64, []prefilter.WindowCharge, error) {
+	s, err := r.chargedSnapshot(tenant, id, `size`)
+	if err != nil {
+		return nil, nil, err
+	}
+	return s.Charges, s.WindowCharges, nil
+}
+
+// chargedSnapshot is BareSnapshot, once the request has been charged for the bytes that an SQL expression counts.
+func (r Reader) chargedSnapshot(tenant, id, bytes string) (*Snapshot, error) {
+	size, err := Column[int](r.Row(`SELECT `+bytes+` FROM raw s WHERE owner = $1 AND kind = $2 AND tenant = $3`, storable(id), rawSnapshot, tenant))
+	if err == nil && r.ctx != nil {
+		err = membudget.Charge(r.ctx, tenant, readCost*size)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.BareSnapshot(tenant, id)
 }
 
 // BareSnapshot is Snapshot without a task's text, and with no charge. A proposal outside a task keeps its context.
