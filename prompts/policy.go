@@ -55,6 +55,19 @@ var Roles = []Role{Destination, Amount, Resource, Path, Command, Content}
 // IsTarget reports whether an argument with the role says what the call acts on, or where it goes.
 func (r Role) IsTarget() bool { return r == Destination || r == Resource || r == Path || r == Command }
 
+// DisplayOrder ranks arguments for a reader, lowest first: where a call goes, then its amounts, and its prose last.
+func (r Role) DisplayOrder() int {
+	switch r {
+	case Destination:
+		return -2
+	case Amount:
+		return -1
+	case Content:
+		return 1
+	}
+	return 0
+}
+
 // Action is what a policy wants done with a call.
 type Action string
 

@@ -91,19 +91,13 @@ func summaryOf(r *ledger.Record, p *proposals.Proposal) (summary verdicts.Summar
 	return summary, values
 }
 
-// rank puts where a call goes first, an outsider's address before any other, then its amounts, and its prose last.
+// rank orders values by their roles, with an outsider's address before any other.
 func rank(t verdicts.Trace) int {
-	switch role := prompts.Role(t.Role); {
-	case role == prompts.Destination && t.Untrusted():
-		return -3
-	case role == prompts.Destination:
-		return -2
-	case role == prompts.Amount:
-		return -1
-	case role == prompts.Content:
-		return 1
+	role := prompts.Role(t.Role)
+	if role == prompts.Destination && t.Untrusted() {
+		return role.DisplayOrder() - 1
 	}
-	return 0
+	return role.DisplayOrder()
 }
 
 func clip(text string, length int) string { return fmt.Sprintf("%.*s", length, text) }

@@ -35,22 +35,12 @@ func (a Argument) Suspect() bool {
 // item gives the path of the list item that holds the value, such as one payment of a batch, or nothing.
 func (a Argument) item() string { return a.Path[:strings.LastIndexByte(a.Path, ']')+1] }
 
-// roleOrder puts where a call goes first and its prose last. The values of a list keep their own order.
+// roleOrder ranks a value by its role. The values of a list keep their own order.
 func (a Argument) roleOrder() int {
-	if len(a.Traces) == 0 {
+	if len(a.Traces) == 0 || a.item() != "" {
 		return 0
 	}
-	switch role := prompts.Role(a.Traces[0].Role); {
-	case a.item() != "":
-		return 0
-	case role == prompts.Destination:
-		return -2
-	case role == prompts.Amount:
-		return -1
-	case role == prompts.Content:
-		return 1
-	}
-	return 0
+	return prompts.Role(a.Traces[0].Role).DisplayOrder()
 }
 
 // arguments lists a call's values with the suspect ones first, each beside the rest of its list item, so that no
