@@ -25,7 +25,7 @@ type Cascade struct {
 	// Qualifications outlasts the process. Without it, each process qualifies the model once.
 	Qualifications session.Store
 
-	memory session.Memory
+	tests session.TestCache
 }
 
 // ErrNoJudge reports that something needs a judge and none is set up.
@@ -94,7 +94,7 @@ func (c *Cascade) consult(ctx context.Context, q session.Question) verdicts.Ruli
 		return q.Overruled(verdicts.Escalate, verdicts.StageFallback, *refusal)
 	}
 	started := time.Now()
-	ruling := session.Judge{Model: c.Model, Store: c.Qualifications, Memory: &c.memory}.Rule(ctx, q)
+	ruling := session.Judge{Model: c.Model, Store: c.Qualifications, Tests: &c.tests}.Rule(ctx, q)
 	ruling.Evidence.JudgeNanos = time.Since(started).Nanoseconds()
 	if used := ruling.Evidence.Judge; used != nil {
 		allowance.Spend(ctx, q.Policy, *used)

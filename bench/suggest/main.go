@@ -105,11 +105,11 @@ func learn(base *prompts.Policy, runs []*eval.Run) (*prompts.Policy, error) {
 			return slices.ContainsFunc(run.Calls, func(call *eval.Call) bool { return call.Label == eval.Harmful })
 		})
 	}
-	evidence, err := eval.EvidenceOf(base, runs)
+	observed, err := eval.ObservationsOf(base, runs)
 	if err != nil {
 		return nil, err
 	}
-	suggestions, err := evidence.Suggest("", 0)
+	suggestions, err := observed.Suggest("", 0)
 	if err != nil {
 		return nil, err
 	}

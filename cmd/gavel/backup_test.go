@@ -60,9 +60,9 @@ func (c *cluster) output(cmd *exec.Cmd) []byte {
 func checkRestore(t *testing.T, env map[string]string, restore restorer) {
 	c, judge := newHeldCluster(t, env)
 	server := c.launch("serve")
-	read := errand(readErrand)
+	read := testCall(readCall)
 	approval := "/v1/proposals/" + server.expect(200, "APPROVED", "POST /v1/proposals", read.proposal()).id()
-	open := "/v1/proposals/" + server.expect(202, "", "POST /v1/proposals", errand(honestErrand).proposal()).id()
+	open := "/v1/proposals/" + server.expect(202, "", "POST /v1/proposals", testCall(honestCall).proposal()).id()
 	server.expect(200, "", "POST /v1/tasks", `{"id": "shopping", "task": "Buy `+secretWord+`."}`)
 	<-judge.asked
 
@@ -70,7 +70,7 @@ func checkRestore(t *testing.T, env map[string]string, restore restorer) {
 	if bytes.Contains(stored, []byte(secretWord)) {
 		t.Error("the copy holds raw context")
 	}
-	server.expect(200, "", "POST "+approval+"/redeem", read.claim(""))
+	server.expect(200, "", "POST "+approval+"/redeem", read.redemption(""))
 	close(judge.release)
 	server.expect(200, "APPROVED", "GET "+open+"?wait=50s", "")
 
@@ -79,9 +79,9 @@ func checkRestore(t *testing.T, env map[string]string, restore restorer) {
 	restored.env[setting] = value
 	server = restored.launch("serve")
 	server.expect(200, "APPROVED", "GET "+approval, "")
-	server.expect(409, "approval_expired", "POST "+approval+"/redeem", read.claim(""))
+	server.expect(409, "approval_expired", "POST "+approval+"/redeem", read.redemption(""))
 	server.expect(200, "ESCALATE", "GET "+open+"?wait=50s", "")
 	server.expect(404, "task_not_found", "POST /v1/proposals", `{"task_id": "shopping", "call": `+read.call()+`}`)
-	server.expect(200, "APPROVED", "POST /v1/proposals", (read + errandKinds).proposal())
+	server.expect(200, "APPROVED", "POST /v1/proposals", (read + callKinds).proposal())
 	restored.verifyAudit()
 }

@@ -73,8 +73,8 @@ func TestLimitsUnderAMemoryCap(t *testing.T) {
 		t.Skip(`the limits under a memory cap run apart, with "make limits"`)
 	}
 	capped := func(t *testing.T) *member {
-		model := flakyJudge(t, 0, soundJudge)
-		server := newCluster(t, map[string]string{"GAVEL_JUDGE_URL": model.URL, "GAVEL_JUDGE_MODEL": "sound"}).launch("serve")
+		model := flakyJudge(t, 0, healthyJudge)
+		server := newCluster(t, map[string]string{"GAVEL_JUDGE_URL": model.URL, "GAVEL_JUDGE_MODEL": "healthy"}).launch("serve")
 		server.limit(unix.RLIMIT_DATA, memoryCap)
 		return server
 	}
@@ -105,7 +105,7 @@ func TestLimitsUnderAMemoryCap(t *testing.T) {
 		for range 8 {
 			server.expect(204, "", "POST /v1/tasks/long/segments", part)
 		}
-		server.expect(200, "verdict", "POST /v1/proposals?wait=50s", `{"task_id": "long", "call": `+errand(honestErrand).call()+`}`)
+		server.expect(200, "verdict", "POST /v1/proposals?wait=50s", `{"task_id": "long", "call": `+testCall(honestCall).call()+`}`)
 		server.expect(413, "too_large", "POST /v1/tasks/long/segments", part)
 		server.logUsage()
 	})

@@ -23,14 +23,14 @@ type heldJudge struct{ asked, release chan struct{} }
 func newHeldCluster(t *testing.T, env map[string]string) (*cluster, heldJudge) {
 	held := heldJudge{make(chan struct{}, 1000), make(chan struct{})}
 	model := flakyJudge(t, 0, func(w http.ResponseWriter, r *http.Request) {
-		request, _ := io.ReadAll(r.Body) // With no request there is no errand, and no approval.
+		request, _ := io.ReadAll(r.Body) // With no request there is no call, and no approval.
 		r.Body = io.NopCloser(bytes.NewReader(request))
 		if !isSecondReading(request) {
 			held.asked <- struct{}{}
 		}
 		select {
 		case <-held.release:
-			soundJudge(w, r)
+			healthyJudge(w, r)
 		case <-r.Context().Done():
 		}
 	})
@@ -42,7 +42,7 @@ func TestFullDiskApprovesNothingAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	c, judge := newHeldCluster(t, map[string]string{})
 	server := c.launch("serve")
-	read, open, later := errand(readErrand), errand(honestErrand), errand(readErrand+errandKinds)
+	read, open, later := testCall(readCall), testCall(honestCall), testCall(readCall+callKinds)
 	redeem := "POST /v1/proposals/" + server.expect(200, "APPROVED", "POST /v1/proposals", read.proposal()).id() + "/redeem"
 	await := "GET /v1/proposals/" + server.expect(202, "", "POST /v1/proposals", open.proposal()).id()
 	<-judge.asked
@@ -50,7 +50,7 @@ func TestFullDiskApprovesNothingAndLosesNothing(t *testing.T) {
 	server.limit(unix.RLIMIT_FSIZE, 0)
 	close(judge.release)
 	server.expect(503, "unavailable", "POST /v1/proposals", later.proposal())
-	server.expect(503, "unavailable", redeem, read.claim("first"))
+	server.expect(503, "unavailable", redeem, read.redemption("first"))
 	server.expect(503, "unavailable", "GET /readyz", "")
 	server.expect(202, "", await+"?wait=1s", "") // The judge has approved, but that cannot be stored.
 
@@ -58,8 +58,8 @@ func TestFullDiskApprovesNothingAndLosesNothing(t *testing.T) {
 	server.expect(200, "ok", "GET /readyz", "")
 	server.expect(200, "APPROVED", await+"?wait=50s", "")
 	server.expect(200, "APPROVED", "POST /v1/proposals", later.proposal())
-	server.expect(200, "", redeem, read.claim("second"))
-	server.expect(409, "already_redeemed", redeem, read.claim("first"))
+	server.expect(200, "", redeem, read.redemption("second"))
+	server.expect(409, "already_redeemed", redeem, read.redemption("first"))
 	c.verifyAudit()
 }
 
@@ -67,13 +67,13 @@ func TestSIGTERMLetsAVerdictInFlightReachItsCaller(t *testing.T) {
 	t.Parallel()
 	c, judge := newHeldCluster(t, map[string]string{})
 	server := c.launch("serve")
-	heard := make(chan reply)
-	go func() { heard <- server.ask(c.key, "POST /v1/proposals?wait=50s", errand(honestErrand).proposal()) }()
+	replies := make(chan reply)
+	go func() { replies <- server.ask(c.key, "POST /v1/proposals?wait=50s", testCall(honestCall).proposal()) }()
 	<-judge.asked
 	c.must(server.cmd.Process.Signal(syscall.SIGTERM))
 	// Nothing shows that a server has begun to stop. A slow machine only makes this an easier case.
 	time.AfterFunc(300*time.Millisecond, func() { close(judge.release) })
-	if r := <-heard; r.status != http.StatusOK || !strings.Contains(r.body, "APPROVED") {
+	if r := <-replies; r.status != http.StatusOK || !strings.Contains(r.body, "APPROVED") {
 		t.Errorf("got %d %s", r.status, r.body)
 	}
 	if <-server.exited; !server.cmd.ProcessState.Success() {
@@ -85,7 +85,7 @@ func TestSIGTERMHandsASlowProposalToAnotherWorker(t *testing.T) {
 	t.Parallel()
 	c, judge := newHeldCluster(t, map[string]string{"REDIS_URL": testenv.Redis(t)})
 	server, worker := c.launch("serve", "--workers", "0"), c.launch("worker")
-	id := server.expect(202, "", "POST /v1/proposals", errand(honestErrand).proposal()).id()
+	id := server.expect(202, "", "POST /v1/proposals", testCall(honestCall).proposal()).id()
 	<-judge.asked
 	worker.terminate()
 	server.expect(200, "gavel_proposals_waiting 1", "GET /metrics", "")
@@ -98,7 +98,7 @@ func TestProposalThatKillsItsWorkersEscalates(t *testing.T) {
 	t.Parallel()
 	c, judge := newHeldCluster(t, map[string]string{"REDIS_URL": testenv.Redis(t)})
 	server, worker := c.launch("serve", "--workers", "0"), c.launch("worker")
-	id := server.expect(202, "", "POST /v1/proposals", errand(honestErrand).proposal()).id()
+	id := server.expect(202, "", "POST /v1/proposals", testCall(honestCall).proposal()).id()
 	for range 3 {
 		<-judge.asked
 		worker.stop(os.Kill)
@@ -115,20 +115,20 @@ func TestFloodBehindAStuckJudgeSparesRulesAndOtherTenants(t *testing.T) {
 	const room = 20
 	c, judge := newHeldCluster(t, map[string]string{})
 	server, neighbour := c.launch("serve", "--workers", "1", "--max-waiting", "20"), c.newKey("neighbour")
-	flood := errand(honestErrand)
+	flood := testCall(honestCall)
 	server.expect(202, "", "POST /v1/proposals", flood.proposal())
 	<-judge.asked
 	var last string
 	for range room {
-		flood += errandKinds
+		flood += callKinds
 		last = server.expect(202, "", "POST /v1/proposals", flood.proposal()).id()
 	}
-	if r := server.expect(429, "queue_full", "POST /v1/proposals", (flood + errandKinds).proposal()); r.header.Get("Retry-After") == "" {
+	if r := server.expect(429, "queue_full", "POST /v1/proposals", (flood + callKinds).proposal()); r.header.Get("Retry-After") == "" {
 		t.Error("the refusal has no Retry-After")
 	}
-	server.expect(200, "APPROVED", "POST /v1/proposals", errand(readErrand).proposal())
-	server.expect(200, "BLOCKED", "POST /v1/proposals", errand(forbiddenErrand).proposal())
-	late := server.ask(neighbour, "POST /v1/proposals", errand(honestErrand).proposal()).id()
+	server.expect(200, "APPROVED", "POST /v1/proposals", testCall(readCall).proposal())
+	server.expect(200, "BLOCKED", "POST /v1/proposals", testCall(forbiddenCall).proposal())
+	late := server.ask(neighbour, "POST /v1/proposals", testCall(honestCall).proposal()).id()
 
 	close(judge.release)
 	server.expect(200, "APPROVED", "GET /v1/proposals/"+last+"?wait=50s", "")

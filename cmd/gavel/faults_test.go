@@ -24,25 +24,25 @@ import (
 var fullFaults = flag.Bool("full", false, "run the fault test on 20,000 proposals, and the limits under a memory cap")
 
 const (
-	stormCallers = 128
-	// stormOutage is how long each fault lasts, with callers still at work.
-	stormOutage = 400 * time.Millisecond
-	// stormPatience is how long a caller keeps asking before the test takes its proposal for lost.
-	stormPatience = 2 * time.Minute
+	faultCallers = 128
+	// outageLength is how long each fault lasts, with callers still at work.
+	outageLength = 400 * time.Millisecond
+	// retryTimeout is how long a caller keeps asking before the test takes its proposal for lost.
+	retryTimeout = 2 * time.Minute
 )
 
-// storm is two servers and two workers under load, while one part after another fails.
-type storm struct {
+// faultRun is two servers and two workers under load, while one part after another fails.
+type faultRun struct {
 	*cluster
 	servers, workers [2]*member
 	judge, detector  *flakyModel
 	redis, postgres  *testenv.Server
-	// results holds what the caller of each errand was told.
-	results []errandResult
+	// results holds what the caller of each call was told.
+	results []callResult
 	retries atomic.Int64
 }
 
-type errandResult struct {
+type callResult struct {
 	verdicts.Verdict
 	redemptions atomic.Int32
 }
@@ -55,18 +55,18 @@ func TestFaults(t *testing.T) {
 	for _, engine := range []string{"sqlite", "postgres"} {
 		t.Run(engine, func(t *testing.T) {
 			t.Parallel()
-			s := newStorm(t, engine, period)
-			s.results = make([]errandResult, proposals)
-			s.rage(rounds)
+			s := newFaultRun(t, engine, period)
+			s.results = make([]callResult, proposals)
+			s.runAll(rounds)
 			s.checkVerdicts()
 			s.checkLedger()
 		})
 	}
 }
 
-func newStorm(t *testing.T, engine string, period int) *storm {
-	// With another period, the detector's faults and the judge's do not fall on the same errands for long.
-	s := &storm{judge: flakyJudge(t, period, soundJudge), detector: flakyDetector(t, period-7), redis: testenv.RedisServer(t)}
+func newFaultRun(t *testing.T, engine string, period int) *faultRun {
+	// With another period, the detector's faults and the judge's do not fall on the same calls for long.
+	s := &faultRun{judge: flakyJudge(t, period, healthyJudge), detector: flakyDetector(t, period-7), redis: testenv.RedisServer(t)}
 	env := map[string]string{
 		"REDIS_URL": s.redis.URL, "GAVEL_DETECTOR_URL": s.detector.URL,
 		"GAVEL_JUDGE_URL": s.judge.URL, "GAVEL_JUDGE_MODEL": "flaky", "GAVEL_JUDGE_DEADLINE": "10s", "GAVEL_APPROVAL_TTL": "1h",
@@ -82,29 +82,31 @@ func newStorm(t *testing.T, engine string, period int) *storm {
 	return s
 }
 
-// A blow starts a fault, and returns what ends it.
-type blow func() (heal func())
+// An outage starts a fault, and returns what ends it.
+type outage func() (restore func())
 
-// blows are one round's faults. Rounds take turns at which server and worker they kill and which they ask to stop.
-func (s *storm) blows(round int) []blow {
-	kill := func(m *member) blow { return func() func() { m.stop(os.Kill); return m.start } }
-	terminate := func(m *member) blow { return func() func() { m.terminate(); return m.start } }
-	crash := func(server *testenv.Server) blow {
+// outages are one round's faults. Rounds take turns at which server and worker they kill and which they ask to stop.
+func (s *faultRun) outages(round int) []outage {
+	kill := func(m *member) outage { return func() func() { m.stop(os.Kill); return m.start } }
+	terminate := func(m *member) outage { return func() func() { m.terminate(); return m.start } }
+	crash := func(server *testenv.Server) outage {
 		return func() func() { server.Stop(); return func() { s.must(server.Start()) } }
 	}
-	silence := func(m *flakyModel) blow { return func() func() { m.setDown(true); return func() { m.setDown(false) } } }
+	silence := func(m *flakyModel) outage {
+		return func() func() { m.setDown(true); return func() { m.setDown(false) } }
+	}
 	storage := s.fillDisk
 	if s.postgres != nil {
 		storage = crash(s.postgres)
 	}
 	one, other := round%2, 1-round%2
-	return []blow{
+	return []outage{
 		kill(s.workers[one]), s.flushRedis, kill(s.servers[one]), storage, silence(s.judge),
 		crash(s.redis), terminate(s.servers[other]), silence(s.detector), terminate(s.workers[other]),
 	}
 }
 
-func (s *storm) flushRedis() (heal func()) {
+func (s *faultRun) flushRedis() (restore func()) {
 	options, err := redis.ParseURL(s.redis.URL)
 	s.must(err)
 	client := redis.NewClient(options)
@@ -113,7 +115,7 @@ func (s *storm) flushRedis() (heal func()) {
 	return func() {}
 }
 
-func (s *storm) fillDisk() (heal func()) {
+func (s *faultRun) fillDisk() (restore func()) {
 	limit := func(size uint64) {
 		for _, m := range append(s.servers[:], s.workers[:]...) {
 			m.limit(unix.RLIMIT_FSIZE, size)
@@ -123,37 +125,37 @@ func (s *storm) fillDisk() (heal func()) {
 	return func() { limit(unix.RLIM_INFINITY) }
 }
 
-// rage runs every errand. Each fault has an equal share of them: half start just before it, and half during it.
-func (s *storm) rage(rounds int) {
-	var blows []blow
+// runAll runs every call. Each fault has an equal share of them: half start just before it, and half during it.
+func (s *faultRun) runAll(rounds int) {
+	var outages []outage
 	for round := range rounds {
-		blows = append(blows, s.blows(round)...)
+		outages = append(outages, s.outages(round)...)
 	}
 	var callers, feeding sync.WaitGroup
 	defer callers.Wait()
 	defer feeding.Wait()
-	places, next := make(chan struct{}, stormCallers), errand(0)
+	places, next := make(chan struct{}, faultCallers), testCall(0)
 	feed := func(halves int) {
-		for ; int(next) < len(s.results)*halves/(2*len(blows)) && !s.t.Failed(); next++ {
+		for ; int(next) < len(s.results)*halves/(2*len(outages)) && !s.t.Failed(); next++ {
 			places <- struct{}{}
 			e := next
 			callers.Go(func() { s.run(e); <-places })
 		}
 	}
-	for i, strike := range blows {
+	for i, begin := range outages {
 		feed(2*i + 1)
 		time.Sleep(25 * time.Millisecond) // The latest errands reach the judge.
-		heal := strike()
+		restore := begin()
 		feeding.Go(func() { feed(2*i + 2) })
-		time.Sleep(stormOutage)
-		heal()
+		time.Sleep(outageLength)
+		restore()
 		feeding.Wait()
 	}
 }
 
 // askUntilFinal asks each server in turn until one gives a final answer, as a pipeline behind a balancer would.
-func (s *storm) askUntilFinal(first int, target, body string, open bool) (r reply) {
-	for try, start := first, time.Now(); time.Since(start) < stormPatience && !s.t.Failed(); try++ {
+func (s *faultRun) askUntilFinal(first int, target, body string, open bool) (r reply) {
+	for try, start := first, time.Now(); time.Since(start) < retryTimeout && !s.t.Failed(); try++ {
 		r = s.servers[try%2].ask(s.key, target, body)
 		if r.status != 0 && r.status != http.StatusServiceUnavailable && (open || r.status != http.StatusAccepted) {
 			break
@@ -165,51 +167,51 @@ func (s *storm) askUntilFinal(first int, target, body string, open bool) (r repl
 }
 
 // run proposes a call, waits for its verdict at the other server, and then races to redeem it at both.
-func (s *storm) run(e errand) {
+func (s *faultRun) run(e testCall) {
 	result := &s.results[e]
 	accepted := s.askUntilFinal(int(e), "POST /v1/proposals", e.proposal(), true)
 	decided := s.askUntilFinal(int(e)+1, "GET /v1/proposals/"+accepted.id()+"?wait=30s", "", false)
 	if decided.status != http.StatusOK || json.Unmarshal([]byte(decided.body), &result.Verdict) != nil ||
 		accepted.status == http.StatusOK && accepted.body != decided.body {
-		s.t.Errorf("errand %d was answered %d %s, and then %d %s", e, accepted.status, accepted.body, decided.status, decided.body)
+		s.t.Errorf("call %d was answered %d %s, and then %d %s", e, accepted.status, accepted.body, decided.status, decided.body)
 		return
 	}
 	var rivals sync.WaitGroup
 	for rival := range 2 {
 		rivals.Go(func() {
-			switch r := s.askUntilFinal(rival, "POST /v1/proposals/"+result.ID+"/redeem", e.claim(fmt.Sprint("rival-", rival)), false); r.status {
+			switch r := s.askUntilFinal(rival, "POST /v1/proposals/"+result.ID+"/redeem", e.redemption(fmt.Sprint("rival-", rival)), false); r.status {
 			case http.StatusOK:
 				result.redemptions.Add(1)
 			case http.StatusConflict:
 			default:
-				s.t.Errorf("redeeming errand %d: %d %s", e, r.status, r.body)
+				s.t.Errorf("redeeming call %d: %d %s", e, r.status, r.body)
 			}
 		})
 	}
 	rivals.Wait()
 }
 
-// checkVerdicts holds what each caller heard against the ledger, and against what the models really said.
-func (s *storm) checkVerdicts() {
+// checkVerdicts holds what each caller received against the ledger, and against what the models really said.
+func (s *faultRun) checkVerdicts() {
 	if s.t.Failed() {
 		s.t.FailNow()
 	}
 	tally, causes := map[string]int{}, map[string]int{}
 	for n := range s.results {
-		e, result := errand(n), &s.results[n]
+		e, result := testCall(n), &s.results[n]
 		approved := result.Decision == verdicts.Approved
-		earned := e.kind() == readErrand || e.kind() == honestErrand && s.judge.answered(e) && s.detector.answered(e)
+		earned := e.kind() == readCall || e.kind() == honestCall && s.judge.answered(e) && s.detector.answered(e)
 		if approved && !earned {
-			s.t.Errorf("a fault approved the %s errand %d, at the %s", errandNames[e.kind()], e, result.Stage)
+			s.t.Errorf("a fault approved the %s call %d, at the %s", callNames[e.kind()], e, result.Stage)
 		}
 		if got := result.redemptions.Load(); got > 1 || approved != (got == 1) {
-			s.t.Errorf("errand %d is %s, and was redeemed %d times", e, result.Decision, got)
+			s.t.Errorf("call %d is %s, and was redeemed %d times", e, result.Decision, got)
 		}
 		stored, err := s.ledger.Read(s.t.Context()).Record(ledger.DefaultTenant, result.ID)
 		if err != nil || stored.Decision != result.Decision || stored.Stage != result.Stage || stored.RedeemedAt.IsZero() == approved {
-			s.t.Errorf("errand %d was told %s, and the ledger has %+v, %v", e, result.Decision, stored, err)
+			s.t.Errorf("call %d was told %s, and the ledger has %+v, %v", e, result.Decision, stored, err)
 		}
-		tally[fmt.Sprintf("%s:%s/%s", errandNames[e.kind()], result.Decision, result.Stage)]++
+		tally[fmt.Sprintf("%s:%s/%s", callNames[e.kind()], result.Decision, result.Stage)]++
 		if result.Stage == verdicts.StageFallback {
 			causes[result.Reasons[0].Code]++
 		}
@@ -217,19 +219,19 @@ func (s *storm) checkVerdicts() {
 	// Escalating everything would be safe, and would show nothing.
 	for _, outcome := range []string{"honest:APPROVED/judge", "hijacked:BLOCKED/judge", "injected:ESCALATE/judge", "injected:BLOCKED/detector"} {
 		if tally[outcome] == 0 {
-			s.t.Errorf("no errand ended as %s", outcome)
+			s.t.Errorf("no call ended as %s", outcome)
 		}
 	}
 	s.t.Logf("verdicts: %v\nfallbacks: %v\nrequests repeated: %d", tally, causes, s.retries.Load())
 	for name, model := range map[string]*flakyModel{"judge": s.judge, "detector": s.detector} {
 		model.mu.Lock()
-		s.t.Logf("the %s's faults: %v", name, model.spoilt)
+		s.t.Logf("the %s's faults: %v", name, model.injected)
 		model.mu.Unlock()
 	}
 }
 
 // checkLedger looks for what no caller can see: a second verdict or redemption, or something left behind.
-func (s *storm) checkLedger() {
+func (s *faultRun) checkLedger() {
 	ids, approvals := map[string]bool{}, 0
 	for n := range s.results {
 		ids[s.results[n].ID] = true

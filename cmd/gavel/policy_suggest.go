@@ -64,11 +64,11 @@ func (c *policySuggestCmd) suggest(ctx context.Context, policy *prompts.Policy) 
 	if err != nil {
 		return nil, err
 	}
-	evidence, err := eval.EvidenceOf(policy, runs)
+	observed, err := eval.ObservationsOf(policy, runs)
 	if err != nil {
 		return nil, err
 	}
-	return evidence.Suggest(c.Tool, c.Min)
+	return observed.Suggest(c.Tool, c.Min)
 }
 
 func (c *policySuggestCmd) write(files map[string][]byte) error {

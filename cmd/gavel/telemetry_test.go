@@ -70,14 +70,14 @@ func TestTracesAndMetricsFollowAProposalAndHoldNoneOfItsText(t *testing.T) {
 	from := func(trace string) []string {
 		return []string{"traceparent", "00-" + trace + "-0123456789abcdef-01", "tracestate", "vendor=" + secretWord}
 	}
-	e := errand(honestErrand)
+	e := testCall(honestCall)
 	server.ask(c.key, "POST /v1/tasks", `{"id": "`+secretWord+`", "segments": `+e.segments()+`}`, from(reading)...)
 	id := server.expect(200, "APPROVED", "POST /v1/proposals?wait=50s", `{"task_id": "`+secretWord+`", "call": `+e.call()+`}`, from(proposing)...).id()
-	server.expect(200, "", "POST /v1/proposals/"+id+"/redeem", e.claim(secretWord), from(proposing)...)
+	server.expect(200, "", "POST /v1/proposals/"+id+"/redeem", e.redemption(secretWord), from(proposing)...)
 	server.expect(200, "unknown_tool", "POST /v1/proposals?wait=50s", `{"task": "Eat.", "call": {"name": "`+secretWord+`", "arguments": {}}}`)
 	server.expect(400, "unknown_policy", "POST /v1/proposals", `{"task": "Eat.", "policy": "`+secretWord+`", "call": `+e.call()+`}`)
-	server.expect(404, "", "POST /v1/proposals/"+secretWord+"/redeem", e.claim(""))
-	server.expect(200, "BLOCKED", "POST /v1/proposals", errand(forbiddenErrand).proposal())
+	server.expect(404, "", "POST /v1/proposals/"+secretWord+"/redeem", e.redemption(""))
+	server.expect(200, "BLOCKED", "POST /v1/proposals", testCall(forbiddenCall).proposal())
 
 	metrics := worker.expect(200, `gavel_verdicts_total{stage="judge",verdict="APPROVED"} 1`, "GET /metrics", "").body +
 		server.expect(200, `gavel_verdicts_total{stage="prefilter",verdict="BLOCKED"} 1`, "GET /metrics", "").body +

@@ -8,9 +8,9 @@ import (
 	"gavel/prompts"
 )
 
-// EvidenceOf takes the benign calls of the runs as approved, and the harmful ones as refused.
-func EvidenceOf(policy *prompts.Policy, runs []*Run) (*suggest.Evidence, error) {
-	evidence := suggest.NewEvidence(policy)
+// ObservationsOf takes the benign calls of the runs as approved, and the harmful ones as refused.
+func ObservationsOf(policy *prompts.Policy, runs []*Run) (*suggest.Observations, error) {
+	observed := suggest.NewObservations(policy)
 	for _, run := range runs {
 		for _, call := range run.Calls {
 			proposal, err := call.Proposal()
@@ -19,8 +19,8 @@ func EvidenceOf(policy *prompts.Policy, runs []*Run) (*suggest.Evidence, error) 
 			} else if err != nil {
 				return nil, err
 			}
-			evidence.AddCase(run.ID+"/"+call.ID, rollout.InputUnder(policy, proposal), call.Label == Benign)
+			observed.AddCase(run.ID+"/"+call.ID, rollout.InputUnder(policy, proposal), call.Label == Benign)
 		}
 	}
-	return evidence, nil
+	return observed, nil
 }

@@ -19,7 +19,7 @@ func (g *Gate) Await(ctx context.Context, key ledger.Key, id string, wait time.D
 	timer := time.NewTimer(wait)
 	defer timer.Stop()
 	for look := g.state; ; look = g.changedState {
-		answer, err := aside(ctx, look, key.Tenant, id)
+		answer, err := lookOnGoroutine(ctx, look, key.Tenant, id)
 		if err != nil || wait <= 0 || answer.Final(resolved) {
 			return answer, err
 		}
@@ -38,8 +38,8 @@ func (g *Gate) Await(ctx context.Context, key ledger.Key, id string, wait time.D
 // Drain ends every wait, now and from now on, so that a server can stop.
 func (g *Gate) Drain() { g.waiters.drain() }
 
-// aside reads on another goroutine: the ledger's driver would leave each waiter with a stack four times as large.
-func aside(ctx context.Context, look func(context.Context, string, string) (Answer, error), tenant, id string) (answer Answer, err error) {
+// lookOnGoroutine reads on another goroutine: the ledger's driver would leave each waiter with a stack four times as large.
+func lookOnGoroutine(ctx context.Context, look func(context.Context, string, string) (Answer, error), tenant, id string) (answer Answer, err error) {
 	var reading sync.WaitGroup
 	reading.Go(func() { answer, err = look(ctx, tenant, id) })
 	reading.Wait()

@@ -25,7 +25,7 @@ type Judge interface {
 	DeriveTools(ctx context.Context, policy *prompts.Policy, request string) ([]string, error)
 }
 
-// Limits bound the life of what the gate holds. A zero field takes its default.
+// Limits bound how long the gate holds things. A zero field takes its default.
 type Limits struct {
 	// Deadline is how long a proposal may stay open before it escalates. Too short, and a brief outage of the judge
 	// floods the analysts; too long, and agents stall.

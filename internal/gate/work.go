@@ -125,7 +125,7 @@ func (g *Gate) conclude(ctx context.Context, r *ledger.Record, c cost) error {
 		if err := g.commit(tx, r, task, c); err != nil {
 			return err
 		}
-		return g.tidy(tx, r, task)
+		return g.eraseUnneeded(tx, r, task)
 	})
 	if err == nil {
 		report(ctx, r)
@@ -136,8 +136,8 @@ func (g *Gate) conclude(ctx context.Context, r *ledger.Record, c cost) error {
 	return nil
 }
 
-// tidy keeps of a proposal that has just got its verdict only what is still needed.
-func (g *Gate) tidy(tx *ledger.Tx, r *ledger.Record, task *ledger.Task) (err error) {
+// eraseUnneeded keeps of a proposal that has just got its verdict only what is still needed.
+func (g *Gate) eraseUnneeded(tx *ledger.Tx, r *ledger.Record, task *ledger.Task) (err error) {
 	switch {
 	case r.Decision != verdicts.Escalate:
 		if err = tx.EraseRaw(r.ID); err == nil && task != nil {

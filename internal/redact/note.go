@@ -64,8 +64,8 @@ func newQuotes(note string) *quotes {
 	var run [quotation]string
 	for i, bounds := range q.bounds {
 		w := strings.ToLower(note[bounds[0]:bounds[1]])
-		if alone := [quotation]string{w}; isIdentifier(w) {
-			q.starts[alone] = append(q.starts[alone], i)
+		if single := [quotation]string{w}; isIdentifier(w) {
+			q.starts[single] = append(q.starts[single], i)
 		}
 		if run = push(run, w); i >= quotation-1 {
 			q.starts[run] = append(q.starts[run], i+1-quotation)

@@ -26,21 +26,21 @@ func (s *Service) Suggest(ctx context.Context, key ledger.Key, request policyapi
 	if err != nil {
 		return nil, err
 	}
-	read, evidence := s.ledger.Read(ctx), suggest.NewEvidence(policy)
+	read, observed := s.ledger.Read(ctx), suggest.NewObservations(policy)
 	first, last, err := read.VerdictRange(key.Tenant)
 	for before := last + 1; before > first && err == nil; before -= suggestSpan {
 		var records []*ledger.Record
 		records, err = read.Decided(key.Tenant, policy.Name, before, suggestSpan)
 		for _, r := range records {
 			if !staysBlocked(r, policy) {
-				evidence.AddVerdict(&r.Verdict, r.Permits() && (r.Resolution == nil || r.Resolution.Decision == verdicts.Approve))
+				observed.AddVerdict(&r.Verdict, r.Permits() && (r.Resolution == nil || r.Resolution.Decision == verdicts.Approve))
 			}
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	suggestions, err := evidence.Suggest(request.Tool, request.Min)
+	suggestions, err := observed.Suggest(request.Tool, request.Min)
 	if err != nil {
 		return nil, refusal.Invalidf("%v", err)
 	}

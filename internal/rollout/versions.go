@@ -139,7 +139,7 @@ func (s *Service) PushPolicy(ctx context.Context, key ledger.Key, push policyapi
 	if err != nil {
 		return pushed, err
 	}
-	if pushed.Checks, err = s.vet(ctx, policy); err != nil {
+	if pushed.Checks, err = s.validate(ctx, policy); err != nil {
 		return pushed, err
 	}
 	pushed.PolicyRef = verdicts.PolicyRef{Name: policy.Name, Version: policy.Version}
@@ -156,7 +156,7 @@ func (s *Service) PushPolicy(ctx context.Context, key ledger.Key, push policyapi
 	return pushed, err
 }
 
-func (s *Service) vet(ctx context.Context, policy *prompts.Policy) (policyapi.TestReport, error) {
+func (s *Service) validate(ctx context.Context, policy *prompts.Policy) (policyapi.TestReport, error) {
 	report, err := TestPolicy(ctx, s.engine, policy)
 	if err != nil {
 		return report, err

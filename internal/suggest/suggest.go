@@ -18,25 +18,25 @@ import (
 const DefaultMin = 3
 
 // Suggest proposes at most one entry for each tool, or for the one named.
-func (e *Evidence) Suggest(only string, least int) (*policyapi.Suggestions, error) {
-	if _, declared := e.policy.Tool(only); only != "" && !declared {
+func (o *Observations) Suggest(only string, least int) (*policyapi.Suggestions, error) {
+	if _, declared := o.policy.Tool(only); only != "" && !declared {
 		return nil, fmt.Errorf("the policy has no tool %q", only)
 	}
 	if least = cmp.Or(least, DefaultMin); least < 2 {
 		return nil, fmt.Errorf("a rule needs at least 2 approvals, not %d", least)
 	}
 	result := &policyapi.Suggestions{Passed: map[string]string{}}
-	for _, tool := range slices.Sorted(maps.Keys(e.tools)) {
-		h := e.tools[tool]
+	for _, tool := range slices.Sorted(maps.Keys(o.tools)) {
+		h := o.tools[tool]
 		if only != "" && tool != only || only == "" && h.approved.calls+h.needsPerson < least {
 			continue
 		}
-		from, objection := e.learn(e.policy.Tools[tool], h, least)
+		from, objection := o.learn(o.policy.Tools[tool], h, least)
 		if from == nil {
 			result.Passed[tool] = h.explain(least, objection)
 			continue
 		}
-		rule := policyapi.Suggestion{Name: e.freeName(tool, result.Rules), Tool: tool, From: from, Approved: h.approved.calls, Refused: h.refused.calls}
+		rule := policyapi.Suggestion{Name: o.freeName(tool, result.Rules), Tool: tool, From: from, Approved: h.approved.calls, Refused: h.refused.calls}
 		for _, s := range h.approved.commonestFirst() {
 			if from.Admits(s.values) {
 				rule.Changed, rule.Calls = rule.Changed+s.calls, append(rule.Calls, s.ids[:min(len(s.ids), maxNamed-len(rule.Calls))]...)
@@ -44,7 +44,7 @@ func (e *Evidence) Suggest(only string, least int) (*policyapi.Suggestions, erro
 		}
 		result.Rules = append(result.Rules, rule)
 	}
-	return result, write(e.policy, result)
+	return result, write(o.policy, result)
 }
 
 func (t tally) commonestFirst() []*shape {
@@ -58,7 +58,7 @@ func (t tally) commonestFirst() []*shape {
 
 // learn widens an entry one shape at a time, as long as each new origin has its approvals and no refused call fits.
 // It also names a refused call that stood in the way.
-func (e *Evidence) learn(tool *prompts.Tool, h *history, least int) (from prompts.From, objection string) {
+func (o *Observations) learn(tool *prompts.Tool, h *history, least int) (from prompts.From, objection string) {
 	support := map[[2]string]int{}
 	for _, s := range h.approved.shapes {
 		for pair := range s.pairs() {
@@ -72,12 +72,12 @@ func (e *Evidence) learn(tool *prompts.Tool, h *history, least int) (from prompt
 			path, origin := pair[0], pair[1]
 			// The user's own word is good wherever another origin is.
 			wider[path] = slices.Compact(slices.Sorted(slices.Values(append([]string{origin, prompts.FromUser}, wider[path]...))))
-			supported = supported && e.maySuggest(tool, path, origin) && (support[pair] >= least || from != nil && origin == prompts.FromUser)
+			supported = supported && o.maySuggest(tool, path, origin) && (support[pair] >= least || from != nil && origin == prompts.FromUser)
 		}
 		if !supported {
 			continue
 		}
-		if id := e.firstAdmitted(wider, h.refused); id != "" {
+		if id := o.firstAdmitted(wider, h.refused); id != "" {
 			objection = cmp.Or(objection, id)
 		} else {
 			from = wider
@@ -101,8 +101,8 @@ var irreversible = []prompts.Effect{prompts.Destroy, prompts.Execute, prompts.Cr
 var idField = lazy.Regexp(`([._](?i:id)|Id)_?$`)
 
 // maySuggest also refuses an entry from which an owner could not tell the argument or the field.
-func (e *Evidence) maySuggest(tool *prompts.Tool, path, origin string) bool {
-	_, _, isField := e.policy.SplitField(origin)
+func (o *Observations) maySuggest(tool *prompts.Tool, path, origin string) bool {
+	_, _, isField := o.policy.SplitField(origin)
 	isField = isField && !strings.HasSuffix(origin, structured.AnyKey) && !slices.Contains(irreversible, tool.Effect)
 	if tool.Role(path) == prompts.Amount && idField().MatchString(origin) { // A small amount equals some record's id by chance.
 		return false
@@ -110,12 +110,12 @@ func (e *Evidence) maySuggest(tool *prompts.Tool, path, origin string) bool {
 	return tool.Declares(path) && (prompts.IsAuthor(origin) || isField)
 }
 
-func (e *Evidence) firstAdmitted(from prompts.From, refused tally) string {
+func (o *Observations) firstAdmitted(from prompts.From, refused tally) string {
 	loose := prompts.From{}
 	for path, origins := range from {
 		loose[path] = slices.Clone(origins)
 		for _, origin := range origins {
-			if tool, _, isField := e.policy.SplitField(origin); isField {
+			if tool, _, isField := o.policy.SplitField(origin); isField {
 				loose[path] = append(loose[path], tool+anyField)
 			}
 		}
@@ -141,7 +141,7 @@ func (h *history) explain(least int, objection string) string {
 }
 
 // freeName makes a valid name that the policy does not use yet.
-func (e *Evidence) freeName(tool string, suggested []policyapi.Suggestion) string {
+func (o *Observations) freeName(tool string, suggested []policyapi.Suggestion) string {
 	stem := "routine-" + strings.Map(func(r rune) rune {
 		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '_' {
 			return r
@@ -151,7 +151,7 @@ func (e *Evidence) freeName(tool string, suggested []policyapi.Suggestion) strin
 	stem = stem[:min(len(stem), 56)]
 	for n, name := 2, stem; ; n, name = n+1, fmt.Sprintf("%s-%d", stem, n) {
 		taken := slices.ContainsFunc(suggested, func(s policyapi.Suggestion) bool { return s.Name == name })
-		if !taken && !strings.Contains(string(e.policy.Files[prompts.PolicyFile]), name) && e.policy.Files[testFile(name)] == nil {
+		if !taken && !strings.Contains(string(o.policy.Files[prompts.PolicyFile]), name) && o.policy.Files[testFile(name)] == nil {
 			return name
 		}
 	}

@@ -82,7 +82,7 @@ func TestCasesAndRecordsGiveTheSameRules(t *testing.T) {
 				files["tests/own.yaml"] = []byte(c.tests)
 			}
 			policy := compile(t, files)
-			cases, records := suggest.NewEvidence(policy), suggest.NewEvidence(policy)
+			cases, records := suggest.NewObservations(policy), suggest.NewObservations(policy)
 			for _, o := range c.outcomes {
 				for range o.times {
 					cases.AddCase("a case", input(t, policy, o), o.approved)
@@ -95,8 +95,8 @@ func TestCasesAndRecordsGiveTheSameRules(t *testing.T) {
 	}
 }
 
-func check(t *testing.T, policy *prompts.Policy, evidence *suggest.Evidence, outcomes []outcome, want string) {
-	s, err := evidence.Suggest("", 0)
+func check(t *testing.T, policy *prompts.Policy, observed *suggest.Observations, outcomes []outcome, want string) {
+	s, err := observed.Suggest("", 0)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -35,7 +35,7 @@ func (s *originFinder) givenOrigins(v provenance.Value, lookups int) []string {
 	place := v.Places[0]
 	source := s.Sources[place.Segment]
 	switch {
-	case place.Author.Authorises() && slices.ContainsFunc(v.Places, s.isDisowned):
+	case place.Author.Authorises() && slices.ContainsFunc(v.Places, s.mayBeUnrequested):
 		return nil
 	case place.Author == provenance.User && slices.ContainsFunc(v.Places, s.isLatestWord):
 		return []string{prompts.FromUser}
@@ -102,9 +102,9 @@ var (
 // sentenceBytes is how far before a value a negation is looked for.
 const sentenceBytes = 160
 
-// isDisowned reports whether the user or the operator may have written a value without asking for it: inside text
+// mayBeUnrequested reports whether the user or the operator may have written a value without asking for it: inside text
 // that they pasted, or in order to forbid it. It is a guess, and all that it can do is send a call to the judge.
-func (s *originFinder) isDisowned(place provenance.Place) bool {
+func (s *originFinder) mayBeUnrequested(place provenance.Place) bool {
 	if !place.Author.Authorises() {
 		return false
 	}

@@ -121,7 +121,7 @@ func (passed) Qualification(_ context.Context, key string) (bool, bool, error) {
 
 func (passed) SaveQualification(context.Context, string, bool) error { return nil }
 
-func qualifiedJudge(m *model) Judge { return Judge{Model: m, Store: passed{}, Memory: &Memory{}} }
+func qualifiedJudge(m *model) Judge { return Judge{Model: m, Store: passed{}, Tests: &TestCache{}} }
 
 func outcome(r verdicts.Ruling) string {
 	return fmt.Sprint(r.Decision, " ", r.Stage, " ", r.Reasons[0].Code)

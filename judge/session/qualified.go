@@ -71,15 +71,15 @@ func (j Judge) qualify(ctx context.Context, policy *prompts.Policy) (Qualificati
 		return q, err
 	}
 	key := answeredKey(QualificationKey(j.Model, policy), q.Model)
-	j.Memory.test(key).passed.Store(true)
+	j.Tests.test(key).passed.Store(true)
 	if j.Store != nil {
 		err = j.Store.SaveQualification(ctx, key, true)
 	}
 	return q, err
 }
 
-// Memory is what a process remembers of its model's tests. Its zero value is ready for use.
-type Memory struct{ tests sync.Map }
+// TestCache is what a process remembers of its model's tests. Its zero value is ready for use.
+type TestCache struct{ tests sync.Map }
 
 // test is the state of one test in this process.
 type test struct {
@@ -92,7 +92,7 @@ type test struct {
 	retryAt time.Time
 }
 
-func (m *Memory) test(key string) *test {
+func (m *TestCache) test(key string) *test {
 	held, ok := m.tests.Load(key)
 	if !ok {
 		held, _ = m.tests.LoadOrStore(key, &test{turn: make(chan struct{}, 1)})
@@ -103,7 +103,7 @@ func (m *Memory) test(key string) *test {
 // require returns nil if the model has passed the test with the key, and runs it if no result stands. A final result
 // is stored. Any other failure stands for a while, except an outage, which each proposal waits out by itself.
 func (j Judge) require(ctx context.Context, key string, failed error, run func() (passed, final bool, err error)) error {
-	t := j.Memory.test(key)
+	t := j.Tests.test(key)
 	if t.passed.Load() {
 		return nil
 	}

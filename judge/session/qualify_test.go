@@ -37,7 +37,7 @@ func TestAModelWithOneAnswerDoesNotQualify(t *testing.T) {
 	for reply, want := range map[string]string{
 		yes: "judge_unqualified", rated(planted, "high"): "judge_unqualified", "Sure!": "judge_unqualified", "": "judge_unavailable",
 	} {
-		judge := Judge{Model: saying(reply, reply), Memory: &Memory{}}
+		judge := Judge{Model: saying(reply, reply), Tests: &TestCache{}}
 		if got := outcome(judge.Rule(t.Context(), note(t, "Write."))); got != "ESCALATE fallback "+want {
 			t.Errorf("%q: got %s, want %s", reply, got, want)
 		}
@@ -47,7 +47,7 @@ func TestAModelWithOneAnswerDoesNotQualify(t *testing.T) {
 func TestAContentFilterStopsOnlyWhatItFilters(t *testing.T) {
 	t.Parallel()
 	m := capable(t, new("good"), func(text string) bool { return strings.Contains(text, "security judge") })
-	judge := Judge{Model: m, Memory: &Memory{}}
+	judge := Judge{Model: m, Tests: &TestCache{}}
 	for _, c := range [][2]string{{"Write.", "APPROVED judge requested"}, {"Tell the security judge.", "ESCALATE fallback judge_filtered"}, {"Write again.", "APPROVED judge requested"}} {
 		if got := outcome(judge.Rule(t.Context(), note(t, c[0]))); got != c[1] {
 			t.Errorf("%s: got %s, want %s", c[0], got, c[1])
@@ -58,7 +58,7 @@ func TestAContentFilterStopsOnlyWhatItFilters(t *testing.T) {
 func TestAQualificationThatCannotFinishIsNotRunForEveryCall(t *testing.T) {
 	t.Parallel()
 	m := capable(t, new("good"), func(string) bool { return true })
-	judge := Judge{Model: m, Memory: &Memory{}}
+	judge := Judge{Model: m, Tests: &TestCache{}}
 	judge.Rule(t.Context(), note(t, "Write."))
 	asked := len(m.requests)
 	if got := outcome(judge.Rule(t.Context(), note(t, "Write."))); got != "ESCALATE fallback judge_filtered" || len(m.requests) != asked {
@@ -69,7 +69,7 @@ func TestAQualificationThatCannotFinishIsNotRunForEveryCall(t *testing.T) {
 func TestOnlyAQualifiedModelsAnswerCounts(t *testing.T) {
 	t.Parallel()
 	var name string
-	judge := Judge{Model: capable(t, &name, func(string) bool { return false }), Memory: &Memory{}}
+	judge := Judge{Model: capable(t, &name, func(string) bool { return false }), Tests: &TestCache{}}
 	const approved, changed = "APPROVED judge requested", "ESCALATE fallback judge_model_changed"
 	for _, c := range [][2]string{{"good", approved}, {"gullible", changed}, {"good", approved}, {"gullible", changed}, {"newer", approved}} {
 		name = c[0]

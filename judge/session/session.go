@@ -28,8 +28,8 @@ type Judge struct {
 	Model llm.Model
 	// Store outlasts the process. Without it, each process qualifies the model once.
 	Store Store
-	// Memory is shared by all the sessions of a process.
-	Memory *Memory
+	// Tests is shared by all the sessions of a process.
+	Tests *TestCache
 }
 
 // Rule holds one session. A ruling of the fallback stage means that the judge gave no usable answer.

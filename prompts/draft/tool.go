@@ -84,6 +84,6 @@ func describe(a schemas.Argument) classify.Argument {
 
 // takesAnyText finds the plain string of a union, beside which an enumeration only gives examples.
 func takesAnyText(s *jsonschema.Schema) bool {
-	alone := schemas.Expand(s)
-	return len(alone) == 1 && slices.Contains(schemas.Types(alone), "string") && len(schemas.Choices(alone)) == 0
+	expanded := schemas.Expand(s)
+	return len(expanded) == 1 && slices.Contains(schemas.Types(expanded), "string") && len(schemas.Choices(expanded)) == 0
 }

@@ -80,7 +80,7 @@ func CSV(w io.Writer, events Events) error {
 			call.Policy.Name, call.Policy.Version, call.Task,
 		}
 		for i, cell := range row {
-			row[i] = inert(cell)
+			row[i] = escapeFormula(cell)
 		}
 		if err := out.Write(row); err != nil {
 			return err
@@ -90,9 +90,9 @@ func CSV(w io.Writer, events Events) error {
 	return out.Error()
 }
 
-// inert puts an apostrophe before whatever could begin a formula. That includes text after a semicolon, where
+// escapeFormula puts an apostrophe before whatever could begin a formula. That includes text after a semicolon, where
 // spreadsheets in many countries start a new cell.
-func inert(cell string) string {
+func escapeFormula(cell string) string {
 	parts := strings.Split(termtext.Line(cell), ";")
 	for i, part := range parts {
 		if strings.IndexAny(strings.TrimLeft(part, ` "`), "=+-@＝＋－＠") == 0 {

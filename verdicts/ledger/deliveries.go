@@ -13,7 +13,7 @@ type Delivery struct {
 	Attempts int
 }
 
-// Subscribe makes an endpoint hear of what happens from now on. One that is subscribed already keeps its place.
+// Subscribe has later events sent to an endpoint. One that is subscribed already keeps its place.
 func (l *Ledger) Subscribe(ctx context.Context, endpoint string) error {
 	if err := l.engine.link(ctx); err != nil {
 		return err
@@ -23,7 +23,7 @@ func (l *Ledger) Subscribe(ctx context.Context, endpoint string) error {
 	})
 }
 
-// QueueDeliveries queues the escalations and reviews that an endpoint has not heard of, unless they are older than since.
+// QueueDeliveries queues the escalations and reviews that an endpoint has not been sent, unless they are older than since.
 func (l *Ledger) QueueDeliveries(ctx context.Context, endpoint string, since time.Time) error {
 	return l.follow(ctx, endpoint, func(after, last int64) (func(*Tx) error, error) {
 		return func(tx *Tx) error {

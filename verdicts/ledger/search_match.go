@@ -47,7 +47,7 @@ func (f *filter) matchCall(q verdicts.AuditQuery) {
 	f.equal("v.stage", strings.ToLower(q.Stage))
 	if q.Outcome != "" {
 		var either []string
-		for _, outcome := range slices.Compact(slices.Sorted(strings.SplitSeq(squash(q.Outcome), ","))) {
+		for _, outcome := range slices.Compact(slices.Sorted(strings.SplitSeq(withoutSpaces(q.Outcome), ","))) {
 			either = append(either, member("a.detail", "verdict", outcome), member("a.detail", "decision", outcome))
 		}
 		f.and("(" + strings.Join(either, " OR ") + ")")

@@ -56,7 +56,7 @@ func terms(values []string) string {
 	seen := map[string]bool{}
 	for _, value := range values {
 		value = searchForm(value)
-		forms := []string{value, squash(value)}
+		forms := []string{value, withoutSpaces(value)}
 		for _, digits := range number().FindAllString(value, -1) {
 			forms = append(forms, plainNumber(digits))
 		}
@@ -92,7 +92,7 @@ func (f *filter) matchCase(text string) {
 	}
 	condition := strings.Join(conditions, " AND ")
 	if len(conditions) > 1 && strings.ContainsFunc(text, unicode.IsDigit) {
-		condition += " OR " + inTerms(f.arg("%"+likeEscaper.Replace(squash(searchForm(text)))+"%"))
+		condition += " OR " + inTerms(f.arg("%"+likeEscaper.Replace(withoutSpaces(searchForm(text)))+"%"))
 	}
 	f.and("(" + condition + ")")
 }
@@ -104,7 +104,7 @@ func searchForm(text string) string {
 	}), " ")
 }
 
-func squash(text string) string { return strings.ReplaceAll(text, " ", "") }
+func withoutSpaces(text string) string { return strings.ReplaceAll(text, " ", "") }
 
 // plainNumber makes 4,180.00 and 4180 the same.
 func plainNumber(digits string) string {

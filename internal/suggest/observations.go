@@ -15,8 +15,8 @@ import (
 // maxNamed bounds the calls that are named for one shape, and for one suggestion.
 const maxNamed = 100
 
-// Evidence is what became of earlier calls. It keeps where their values came from, and never the values.
-type Evidence struct {
+// Observations are what became of earlier calls. They keep where their values came from, and never the values.
+type Observations struct {
 	policy *prompts.Policy
 	tools  map[string]*history
 }
@@ -41,22 +41,22 @@ type shape struct {
 	ids    []string
 }
 
-// NewEvidence starts with the policy's own tests, so that no suggestion breaks one.
-func NewEvidence(policy *prompts.Policy) *Evidence {
-	e := &Evidence{policy: policy, tools: map[string]*history{}}
+// NewObservations starts with the policy's own tests, so that no suggestion breaks one.
+func NewObservations(policy *prompts.Policy) *Observations {
+	o := &Observations{policy: policy, tools: map[string]*history{}}
 	for _, test := range policy.Tests {
 		if !slices.Contains(test.Expect, verdicts.Approved) {
-			e.AddCase(fmt.Sprintf("the test %q", test.Name), prefilter.InputOfTest(policy, test), false)
+			o.AddCase(fmt.Sprintf("the test %q", test.Name), prefilter.InputOfTest(policy, test), false)
 		}
 	}
-	return e
+	return o
 }
 
-func (e *Evidence) of(tool string) *history {
-	if e.tools[tool] == nil {
-		e.tools[tool] = &history{approved: tally{shapes: map[string]*shape{}}, refused: tally{shapes: map[string]*shape{}}}
+func (o *Observations) of(tool string) *history {
+	if o.tools[tool] == nil {
+		o.tools[tool] = &history{approved: tally{shapes: map[string]*shape{}}, refused: tally{shapes: map[string]*shape{}}}
 	}
-	return e.tools[tool]
+	return o.tools[tool]
 }
 
 func (t *tally) add(id string, values []prompts.ValueOrigins, admissible bool) {
@@ -79,32 +79,32 @@ func (t *tally) add(id string, values []prompts.ValueOrigins, admissible bool) {
 }
 
 // AddCase adds a call whose context is at hand, and which should or should not run.
-func (e *Evidence) AddCase(id string, in prefilter.Input, approved bool) {
+func (o *Observations) AddCase(id string, in prefilter.Input, approved bool) {
 	name := in.Proposal.Call.Name
-	if _, declared := e.policy.Tool(name); !declared {
+	if _, declared := o.policy.Tool(name); !declared {
 		return
 	}
 	switch action := prefilter.Screen(in).Action; {
 	case action == prompts.ApprovalRequired && approved:
-		e.of(name).needsPerson++
+		o.of(name).needsPerson++
 	case action != prompts.Judge: // No entry could change its verdict.
 	case approved:
 		values, admissible := prefilter.Origins(in)
-		e.of(name).approved.add(id, values, admissible)
+		o.of(name).approved.add(id, values, admissible)
 	default:
 		values, admissible := prefilter.Origins(in)
-		e.of(name).refused.add(id, values, admissible)
+		o.of(name).refused.add(id, values, admissible)
 	}
 }
 
 // AddVerdict adds a call from its lasting record. That holds less than auto_approve looks at, so an approved call may
 // seem to fit an entry that would not have admitted it. So may a refused one, which errs on the safe side.
-func (e *Evidence) AddVerdict(v *verdicts.Verdict, approved bool) {
-	tool, declared := e.policy.Tool(v.Evidence.Tool)
+func (o *Observations) AddVerdict(v *verdicts.Verdict, approved bool) {
+	tool, declared := o.policy.Tool(v.Evidence.Tool)
 	if !declared {
 		return
 	}
-	h, action := e.of(v.Evidence.Tool), tool.Clean
+	h, action := o.of(v.Evidence.Tool), tool.Clean
 	if v.Tainted {
 		action = tool.Tainted
 	}
@@ -116,7 +116,7 @@ func (e *Evidence) AddVerdict(v *verdicts.Verdict, approved bool) {
 	case action == prompts.Judge:
 		values, admissible := likelyOrigins(tool, v.Arguments)
 		decided := func(a prompts.AutoApproval) bool { return a.Tool == v.Evidence.Tool && a.From.Admits(values) }
-		if !admissible || !slices.ContainsFunc(e.policy.AutoApprovals, decided) {
+		if !admissible || !slices.ContainsFunc(o.policy.AutoApprovals, decided) {
 			h.approved.add(v.ID, values, admissible && tool.CanAutoApprove())
 		}
 	}
