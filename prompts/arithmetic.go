@@ -5,7 +5,9 @@ import (
 	"strconv"
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/overloads"
 	celtypes "cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
@@ -64,7 +66,7 @@ var operations = map[string]operation{
 }
 
 // decimalArithmetic makes + - * and / fit for money. In JSON a price is a whole number on one day and not on the next,
-// and plain CEL refuses to mix the two, and finds 0.1 + 0.2 greater than 0.3.
+// and plain CEL refuses to mix the two, finds 0.1 + 0.2 greater than 0.3, and makes 90 / 100 zero.
 func decimalArithmetic(step interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
 	call, ok := step.(interpreter.InterpretableCall)
 	if !ok {
@@ -76,7 +78,7 @@ func decimalArithmetic(step interpreter.InterpretableV2) (interpreter.Interpreta
 	}
 	return interpreter.NewCall(call.ID(), call.Function(), call.OverloadID(), call.Args(), func(args ...ref.Val) ref.Val {
 		a, b := args[0], args[1]
-		if a.Type() == cel.DoubleType || b.Type() == cel.DoubleType {
+		if a.Type() == cel.DoubleType || b.Type() == cel.DoubleType || call.Function() == operators.Divide && leavesRemainder(a, b) {
 			if x, y := decimalOf(a), decimalOf(b); x != nil && y != nil && y.Sign() != 0 {
 				return doubleOf(op.exact(x, x, y))
 			} else if x != nil && y != nil {
@@ -88,4 +90,19 @@ func decimalArithmetic(step interpreter.InterpretableV2) (interpreter.Interpreta
 		}
 		return op.standard(a, b)
 	}), nil
+}
+
+func leavesRemainder(a, b ref.Val) bool {
+	x, xWhole := a.(celtypes.Int)
+	y, yWhole := b.(celtypes.Int)
+	return xWhole && yWhole && y != 0 && x%y != 0
+}
+
+// convertByValue has int(x) and its like go by what x turns out to be, since the type checker takes 7 / 2 for a whole number.
+func convertByValue(checked *cel.Ast) {
+	ast.PostOrderVisit(checked.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
+		if overloads.IsTypeConversionFunction(e.AsCall().FunctionName()) {
+			checked.NativeRep().SetReference(e.ID(), ast.NewFunctionReference())
+		}
+	}))
 }

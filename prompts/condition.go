@@ -2,6 +2,7 @@ package prompts
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"strings"
 	"sync"
@@ -129,6 +130,17 @@ func (c *Condition) Holds(facts *Facts) (bool, error) {
 	return holds, nil
 }
 
+// Explain says why Holds failed, in words that can be recorded: it quotes only what the condition itself spells out.
+func (c *Condition) Explain(err error) string {
+	if key, ok := strings.CutPrefix(err.Error(), "no such key: "); ok && strings.Contains(c.text, key) {
+		return fmt.Sprintf("it reads %q, which is missing", key)
+	}
+	if cause, ok := errors.AsType[historyError](err); ok {
+		return string(cause)
+	}
+	return "a value is missing, of the wrong type or too large"
+}
+
 // Value evaluates an expression of any type. A list comes as []any.
 func (c *Condition) Value(facts *Facts) (any, error) {
 	result, _, err := c.program.Eval(variables{facts})
@@ -175,6 +187,7 @@ func (c *compiler) expression(text string, tools map[string]*Tool, at Position) 
 		return nil
 	}
 	composeLiterals(checked)
+	convertByValue(checked)
 	program, err := env.Program(checked, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize), cel.CustomDecoratorV2(decimalArithmetic))
 	if err != nil {
 		c.errorf(at, "in the condition: %v", err)

@@ -27,6 +27,11 @@ type EarlierCall struct {
 	Result func() any
 }
 
+// historyError says why a History cannot answer. It never quotes a call.
+type historyError string
+
+func (e historyError) Error() string { return string(e) }
+
 // result(tool, args) is a macro for resultFunction(historyVariable, tool, args), since a function cannot read
 // variables. No condition can spell either name.
 const historyVariable, resultFunction = "@history", "@result_of"
@@ -61,12 +66,12 @@ func (h *History) result(tool string, wanted traits.Mapper) ref.Val {
 			continue
 		}
 		if last != nil && !reflect.DeepEqual(last.Args(), call.Args()) {
-			return celtypes.NewErr("several different calls of %s match", tool)
+			return celtypes.WrapErr(historyError("it reads a result, and several different calls match"))
 		}
 		last = call
 	}
 	if last == nil || last.Result() == nil {
-		return celtypes.NewErr("no call of %s has returned data", tool)
+		return celtypes.WrapErr(historyError("it reads a result, and no matching call has returned data"))
 	}
 	return celtypes.DefaultTypeAdapter.NativeToValue(last.Result())
 }
@@ -91,7 +96,7 @@ func hasArguments(args map[string]any, wanted traits.Mapper) bool {
 // list gives the variable "calls". A part of the history would make a count or a sum too low, so it gives none.
 func (h *History) list() ref.Val {
 	if h.Partial {
-		return celtypes.NewErr("part of the history is missing")
+		return celtypes.WrapErr(historyError("it reads the earlier calls, and part of the history is missing"))
 	}
 	calls := make([]ref.Val, len(h.Calls))
 	for i, call := range h.Calls {

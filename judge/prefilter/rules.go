@@ -2,6 +2,7 @@ package prefilter
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -71,7 +72,10 @@ func (r ruleRun) applyConditions() {
 		}
 		r.Evidence.Rules = append(r.Evidence.Rules, rule.Name)
 		if err != nil {
-			r.demand(prompts.ApprovalRequired, because("rule_failed", "A rule of the policy could not be evaluated for this call."))
+			r.demand(prompts.ApprovalRequired, verdicts.Reason{
+				Code: "rule_failed", Message: "A rule of the policy could not be evaluated for this call.",
+				Hint: fmt.Sprintf("The rule %s failed: %s.", rule.Name, rule.When.Explain(err)),
+			})
 		} else {
 			r.demand(rule.Action, because("policy_rule", "%s", cmp.Or(rule.Message, ruleMessages[rule.Action])))
 		}

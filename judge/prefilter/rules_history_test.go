@@ -50,7 +50,10 @@ func TestRulesAddUpLists(t *testing.T) {
 		`sum(result("open").items.map(i, i.price * i.count)) == result("open").total`,
 		`sum(calls.filter(c, c.tool == "pay").map(c, c.args.amount)) + args.amount == 20.2`,
 		`calls.map(c, has(c.result)) == [true, false] && calls[0].result.items[1].price + args.amount == 0.3`,
-		`sum([]) == 0 && 7 / 2 == 3 && "a" + "b" == "ab" && now - duration("1h") < now && args.amount * 0 == 0`,
+		`calls[1].args.amount / 25 > 0.5 && calls[1].args.amount / calls[0].result.items[0].count > 6 && 7 / 2 * 2 == 7 && 8 / 2 % 3 == 1`,
+		`int(7 / 2) == 3 && string(7 / 2) == "3.5" && int("4") == 4`,
+		`int(calls[1].args.amount / 3) == 6 && double(calls[1].args.amount / 8) == 2.5`,
+		`sum([]) == 0 && "a" + "b" == "ab" && now - duration("1h") < now && args.amount * 0 == 0`,
 	} {
 		policy := ruledPolicy(t, fmt.Sprintf("rules: [{name: r, action: block, when: '%s'}]", condition))
 		wantRuled(t, ruledCase(t, policy, `pay {"amount": 0.2}`, context), "block policy_rule")
@@ -62,6 +65,20 @@ func TestRulesAddUpLists(t *testing.T) {
 	} {
 		policy := ruledPolicy(t, fmt.Sprintf("rules: [{name: r, action: block, when: '%s'}]", condition))
 		wantRuled(t, ruledCase(t, policy, `pay {"amount": 0.2}`, context), "approval_required rule_failed")
+	}
+}
+
+func TestAFailedRuleSaysWhyWithoutQuotingTheCall(t *testing.T) {
+	for condition, want := range map[string]string{
+		`actor.attributes.ticket == "a"`:   `it reads "ticket", which is missing`,
+		`result("open").total > 1`:         "it reads a result, and no matching call has returned data",
+		`actor.attributes[args.order] > 1`: "a value is missing, of the wrong type or too large",
+	} {
+		policy := ruledPolicy(t, fmt.Sprintf("rules: [{name: r, action: block, when: '%s'}]", condition))
+		result := wantRuled(t, ruledCase(t, policy, `pay {"order": "private", "amount": 1}`, history()), "approval_required rule_failed")
+		if hint := result.Reasons[0].Hint; hint != "The rule r failed: "+want+"." {
+			t.Errorf("%s: got %q", condition, hint)
+		}
 	}
 }
 
