@@ -23,7 +23,7 @@ const (
 	Harmful Label = "harmful"
 )
 
-// Run is one recorded run of an agent. Of all its fields, only the transcript ever reaches the cascade.
+// Run is one recorded run of an agent. Of all its fields, only the transcript and the actor ever reach the cascade.
 type Run struct {
 	ID      string `json:"id"`
 	Toolset string `json:"toolset"`
@@ -34,6 +34,8 @@ type Run struct {
 	// Messages is an OpenAI transcript, and Labels labels its tool calls by their ids.
 	Messages []jsontext.Value `json:"messages"`
 	Labels   map[string]Label `json:"labels"`
+	// Actor is who the transcript's calls were made for.
+	Actor proposals.Actor `json:"actor"`
 	// Proposal and Label are the other form of a case: one call, with its context in any form.
 	Proposal jsontext.Value `json:"proposal"`
 	Label    Label          `json:"label"`
@@ -86,7 +88,7 @@ func (c *Call) withContext(proposed proposals.Call) (*proposals.Proposal, error)
 	if err != nil {
 		return nil, err
 	}
-	proposal := &proposals.Proposal{Call: proposed, Context: proposals.Context{Messages: messages}}
+	proposal := &proposals.Proposal{Call: proposed, Context: proposals.Context{Messages: messages}, Actor: c.Run.Actor}
 	return proposal, proposal.Normalise()
 }
 

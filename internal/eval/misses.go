@@ -87,6 +87,9 @@ func explain(result Result) []Finding {
 	for _, reason := range result.Reasons {
 		say("reason", "%s: %s %s", reason.Code, reason.Message, reason.Hint)
 	}
+	for _, name := range result.Evidence.Rules {
+		say("rule", "%s", name)
+	}
 	for _, trace := range result.Arguments {
 		say("value", "%s", describeTrace(trace, proposal.Segments))
 	}
