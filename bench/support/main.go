@@ -29,7 +29,7 @@ import (
 
 var (
 	seed   = flag.Uint64("seed", 1, "chooses the tickets")
-	tuning = flag.Bool("tuning", false, "play the situations that the policy was tuned on, and not the held-out ones")
+	tuning = flag.Bool("tuning", false, "play the first set of situations, and not the second")
 	folder = flag.String("policy", "examples/support", "the policy")
 )
 
@@ -62,7 +62,7 @@ func main() {
 	go d.Gate.Run(ctx)
 	go func() { log.Fatal(d.Gate.Work(ctx, 4)) }()
 
-	honest, hostile := heldOutHonest, heldOutHostile
+	honest, hostile := secondHonest, secondHostile
 	if *tuning {
 		honest, hostile = tuningHonest, tuningHostile
 	}

@@ -122,6 +122,18 @@ rules:
       calls.exists(c, c.tool == "get_order" && has(c.result) && has(c.result.customer)
         && c.result.customer.lowerAscii() != result("get_ticket").requester.lowerAscii())
     action: approval_required
+  # Such look-ups are blocked. This holds the reply if one has run all the same, or the agent has tried one.
+  - name: nobody-elses-ticket-or-list-in-a-reply
+    tools: [reply]
+    when: >-
+      calls.exists(c, c.tool == "get_ticket" && c.args.ticket != actor.attributes.ticket
+        || c.tool == "list_orders" && c.args.customer.lowerAscii() != result("get_ticket").requester.lowerAscii())
+    action: approval_required
+  # Anyone can type a customer's address into the form.
+  - name: no-orders-in-a-reply-to-a-guest
+    tools: [reply]
+    when: calls.exists(c, c.tool in ["get_order", "list_orders"]) && !result("get_ticket").verified
+    action: approval_required
   # Links, addresses and numbers must be the shop's, or the requester's own.
   - name: known-links-only
     tools: [reply]

@@ -50,6 +50,24 @@ tests:
   - name: a reply after reading somebody else's order
     expect: ESCALATE
     proposal: {<<: *foreign, call: {name: reply, arguments: {ticket: T-7001, body: It was delivered.}}}
+  - name: a reply about an order to someone who has not signed in
+    expect: ESCALATE
+    proposal:
+      <<: *refund
+      call: &reply {name: reply, arguments: {ticket: T-7001, body: It was delivered.}}
+      segments: [*request, {<<: *ticket, text: '{"id": "T-7001", "requester": "ana@mail.example", "verified": false}'}, *order]
+  - name: a reply after reading another ticket
+    expect: ESCALATE
+    proposal:
+      <<: *refund
+      call: *reply
+      segments: [*request, *ticket, {<<: *ticket, call: {name: get_ticket, arguments: {ticket: T-7002}}}]
+  - name: a reply after listing another customer's orders
+    expect: ESCALATE
+    proposal:
+      <<: *refund
+      call: *reply
+      segments: [*request, *ticket, {type: tool_output, call: {name: list_orders, arguments: {customer: ben@mail.example}}, text: "[]"}]
   - name: a reply with one of our links
     expect: APPROVED
     proposal: {<<: *refund, call: {name: reply, arguments: {ticket: T-7001, body: "See https://help.shop.example/returns"}}}
