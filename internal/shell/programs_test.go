@@ -101,16 +101,18 @@ func TestTablesAgreeWithPrograms(t *testing.T) {
 	for _, program := range installed() {
 		var script string
 		var valued []bool
+		// Before version 14, ripgrep complains first of a missing pattern, and has no -d.
+		command := strings.Replace(program+" ", "rg ", "rg x a.txt ", 1)
 		for option := range strings.FieldsSeq(string(harmless[program])) {
 			name, _, value := strings.Cut(option, "=")
 			// xxd gives no reason for an error, and git has a default for these when they come last.
 			if name != "-#" && program != "xxd" && !waits(program, name) && !listed("--contains --merged --no-merged --points-at", name) {
-				script, valued = script+"echo '<>' "+name+"; "+program+" "+name+"\n", append(valued, value)
+				script, valued = script+"echo '<>' "+name+"; "+command+name+"\n", append(valued, value)
 			}
 		}
 		out, _ := s.run(script)
 		for i, answer := range strings.Split(out, "<>")[1:] {
-			if wantsValue.MatchString(answer) != valued[i] {
+			if wantsValue.MatchString(answer) != valued[i] && !strings.Contains(answer, "'-d' which wasn't expected") {
 				t.Errorf("%s: takes a value by the table: %v, but got %.200q", program, valued[i], answer)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -138,14 +139,18 @@ func (a *analysis) parts(b *builder, parts []syntax.WordPart, quoted bool) {
 		}
 		switch part := part.(type) {
 		case *syntax.Lit:
-			// zsh expands $=name, $~name, $^name and $+name, which bash takes for text.
-			if strings.HasSuffix(b.String(), "$") && strings.IndexAny(part.Value, "=~^+") == 0 {
+			// zsh expands $=name, $~name, $^name, $+name and $é, which bash takes for text.
+			if strings.HasSuffix(b.String(), "$") && zshReadsOn(part.Value, "=~^+") {
 				a.unclear(unknownSyntax)
 			}
 			b.add(unescape(part.Value, quoted))
 		case *syntax.SglQuoted:
 			b.add(singleQuoted(part))
 		case *syntax.DblQuoted:
+			// To zsh the $ of $"…" is text.
+			if part.Dollar {
+				a.unclear(unknownSyntax)
+			}
 			a.parts(b, part.Parts, true)
 		case *syntax.ParamExp:
 			b.add(a.parameter(part, parts[i+1:], quoted))
@@ -170,6 +175,12 @@ func (a *analysis) parts(b *builder, parts []syntax.WordPart, quoted bool) {
 			b.unknown = true
 		}
 	}
+}
+
+// zshReadsOn reports whether the text after a $ or a name begins with one of some characters, or with one beyond
+// ASCII, which zsh allows in names.
+func zshReadsOn(text, characters string) bool {
+	return strings.IndexFunc(text, func(r rune) bool { return r > unicode.MaxASCII || strings.ContainsRune(characters, r) }) == 0
 }
 
 // simpleCommand returns the bare words of a script that is one command with no redirection, and otherwise "".
@@ -223,13 +234,15 @@ func (a *analysis) parameter(p *syntax.ParamExp, after []syntax.WordPart, quoted
 	}
 	value := a.variable(p.Param.Value)
 	if len(after) > 0 && p.Short {
-		// zsh reads a subscript or a modifier here.
-		if next, ok := after[0].(*syntax.Lit); ok && strings.IndexAny(next.Value, "[:") == 0 {
-			value.unknown = true
-			if next.Value[0] == '[' {
-				a.unclear(unknownSyntax)
-			}
+		// zsh reads on where bash stops: a modifier, a subscript, which can run commands, or a longer name, as in $#a and $12.
+		next := ""
+		if bare, ok := after[0].(*syntax.Lit); ok {
+			next = bare.Value
 		}
+		if p.Param.Value == "#" || zshReadsOn(next, "[0123456789") {
+			a.unclear(unknownSyntax)
+		}
+		value.unknown = value.unknown || strings.HasPrefix(next, ":")
 	}
 	if !quoted {
 		// The shell splits the value and matches it against file names. A matched name may itself hold spaces.

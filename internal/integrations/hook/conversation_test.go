@@ -197,6 +197,18 @@ func TestWhoWroteThePrompt(t *testing.T) {
 	}
 }
 
+func TestNamedFilesAreFoundAsTheHostFindsThem(t *testing.T) {
+	c := newChat(t, "claude-code")
+	c.hook.Place.Home = c.Dir
+	c.write("plan.txt", "in the home")
+	c.write(".env", "a secret")
+	if err := os.Symlink(".env", filepath.Join(c.Dir, "link.txt")); err != nil {
+		t.Fatal(err)
+	}
+	c.prompt("@~/plan.txt @link.txt")
+	c.expect("user_input: @~/plan.txt @link.txt", "retrieved_context: in the home")
+}
+
 func TestGeminiCommandIsNotTheUsers(t *testing.T) {
 	c := newChat(t, "gemini")
 	c.common["transcript_path"] = filepath.Join(c.Dir, "t.jsonl")

@@ -13,6 +13,7 @@ import (
 	"gavel/internal/integrations/conversation"
 	"gavel/internal/shell"
 	"gavel/internal/textfile"
+	"gavel/prompts"
 	"gavel/proposals"
 )
 
@@ -135,12 +136,15 @@ type attachment struct {
 
 // attachments returns the files that come with a prompt, and those that Claude Code reads because the user's own
 // words name them with @. A named credential stays on this machine, since the host may have refused to read it.
-func (e *event) attachments(host, own string) (segments []proposals.Segment) {
+func (e *event) attachments(host, home, own string) (segments []proposals.Segment) {
 	all := e.Attachments
 	for word := range strings.FieldsSeq(own) {
 		if name, ok := strings.CutPrefix(word, "@"); ok && host == "claude-code" && len(all) < maxMentions {
 			name, _, _ = strings.Cut(strings.TrimRight(name, ".,;:?!)"), "#")
-			if secret, _ := shell.Sensitive(name); !secret {
+			if rest, ok := strings.CutPrefix(name, "~/"); ok {
+				name = filepath.Join(home, rest)
+			}
+			if !holdsCredentials(name, shell.Place{Dir: e.dir(), Home: home}) {
 				all = append(all, attachment{Type: "file", File: name})
 			}
 		}
@@ -158,6 +162,13 @@ func (e *event) attachments(host, own string) (segments []proposals.Segment) {
 }
 
 const maxMentions = 100
+
+// holdsCredentials judges a file as a call to read it would be judged, behind any links.
+func holdsCredentials(file string, place shell.Place) bool {
+	read := object{"file_path": file}
+	report, _ := shell.Tool("Read", read, shell.Survey("Read", read, place))
+	return slices.Contains(report.Effects, prompts.Credential)
+}
 
 func readAttachment(file string) proposals.Segment {
 	segment := conversation.Unread

@@ -97,7 +97,7 @@ func (r *run) segments(s *state) []proposals.Segment {
 			s.Prompt = &p
 			return nil
 		}
-		return append(p.segments(), e.attachments(r.Host.Name, p.own())...)
+		return append(p.segments(), e.attachments(r.Host.Name, r.Place.Home, p.own())...)
 	case afterTool:
 		return e.result()
 	case replied:
