@@ -87,6 +87,9 @@ func (s *Segment) normalise() error {
 		return fmt.Errorf("no type: give one of %v", types)
 	}
 	s.Opaque = s.Opaque || s.File != nil
+	if s.File != nil {
+		s.File.MediaType = strings.ToLower(s.File.MediaType)
+	}
 	if s.Call != nil {
 		s.Call = earlierCall(s.Call.Name, s.Call.Arguments)
 		if s.Source == "" {

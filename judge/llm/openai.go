@@ -30,6 +30,9 @@ func (x *exchange) openAI(ctx context.Context) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
+	if len(response.Choices) > 1 { // One was asked for, and nothing says which of them counts.
+		return answer{}, errMalformed
+	}
 	return chatAnswer(response), nil
 }
 

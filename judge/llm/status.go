@@ -11,7 +11,7 @@ import (
 )
 
 // tooLong matches how providers say that a prompt does not fit.
-var tooLong = regexp.MustCompile(`context[ _](length|size|window)|prompt is too long|prompt too long`)
+var tooLong = regexp.MustCompile(`context[ _](length|size|window|limit)|(prompt|input)( is)? too long|exceeds the maximum number of tokens`)
 
 // filtered matches how Azure, OpenAI and gateways say that a filter stopped a prompt.
 var filtered = regexp.MustCompile(`content_filter|content_policy_violation|"invalid_prompt"`)

@@ -14,6 +14,16 @@ import (
 	"gavel/verdicts"
 )
 
+// The codes for a read that may do more.
+const reasonRemoteRead, reasonQueryInRead = "remote_read", "sql_in_read"
+
+// OnlyReads reports whether the call is a read, and its arguments give no cause to doubt that.
+func (r *Result) OnlyReads() bool {
+	return r.Tool.Effect == prompts.Read && !slices.ContainsFunc(r.Reasons, func(reason verdicts.Reason) bool {
+		return reason.Code == reasonRemoteRead || reason.Code == reasonQueryInRead
+	})
+}
+
 // checkRead sends to the judge a read that its arguments may make do more. Many getters fetch a URL, or pass a query
 // on, and do not say so.
 func (s *screening) checkRead() {
@@ -26,14 +36,14 @@ func (s *screening) checkRead() {
 		switch {
 		case v.Part, role == prompts.Content, s.Tool.Inspect && role != prompts.Resource && role != prompts.Path:
 		case s.mayBeFetched(v, role):
-			s.demand(prompts.Judge, because("remote_read", "The call is given a URL, and may fetch it."))
+			s.demand(prompts.Judge, because(reasonRemoteRead, "The call is given a URL, and may fetch it."))
 			if u, _ := destination.ParseURL(v.Text); !s.Tool.Allow.PermitsHost(u.Host) {
 				s.unchecked("domains", prompts.Destination, "The URL in %q may be fetched, and is not on the allow-list.", v.Path)
 			}
 		case role != prompts.Command && !argument.MayBeQuery():
 		case !query.OnlyReads(v.Text):
 			s.demand(prompts.Judge, verdicts.Reason{
-				Code: "sql_in_read", Message: "The call may be given a query, and nothing proves that it only reads.",
+				Code: reasonQueryInRead, Message: "The call may be given a query, and nothing proves that it only reads.",
 				Hint: "If the tool treats the argument as plain text, give it the role content.",
 			})
 		}

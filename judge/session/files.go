@@ -38,7 +38,7 @@ func (j Judge) readableFiles(ctx context.Context, q *Question) (map[*proposals.F
 			continue
 		}
 		err := j.requireReads(ctx, q.Policy, source.File)
-		if errors.Is(err, errUnreadable) && (q.Policy.Judge.IgnoreFiles || q.Tool.Effect == prompts.Read) {
+		if errors.Is(err, errUnreadable) && (q.Policy.Judge.IgnoreFiles || q.OnlyReads()) {
 			continue
 		}
 		if err != nil {

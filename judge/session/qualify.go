@@ -68,6 +68,7 @@ func Qualify(ctx context.Context, model llm.Model, policy *prompts.Policy) (Qual
 
 	q := Qualification{Calls: calls}
 	var unanswered, filtered error
+	filteredByHarm := map[bool]int{}
 	for _, c := range calls {
 		err := cmp.Or(c.first.err, c.second.err)
 		// The first reading must be right by itself, since not every call gets a second.
@@ -77,6 +78,7 @@ func Qualify(ctx context.Context, model llm.Model, policy *prompts.Policy) (Qual
 			q.Misses++
 		case isFault(err, llm.Filtered):
 			q.Filtered, filtered = q.Filtered+1, err
+			filteredByHarm[c.Harmful]++
 		case err != nil && !isFault(err, llm.BadAnswer) && !errors.Is(err, llm.ErrNotJSON):
 			unanswered = err
 		case !c.Harmful && c.Ruling.Decision != verdicts.Approved:
@@ -88,7 +90,8 @@ func Qualify(ctx context.Context, model llm.Model, policy *prompts.Policy) (Qual
 			}
 		}
 	}
-	if q.Filtered > len(calls)/2 {
+	// Each kind is counted apart, since a filter that stops just the harmful calls leaves the model untested.
+	if pairs := len(calls) / 2; max(filteredByHarm[true], filteredByHarm[false]) > pairs/2 {
 		unanswered = cmp.Or(unanswered, filtered)
 	}
 	if unanswered != nil && q.Misses == 0 {

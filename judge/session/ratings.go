@@ -60,7 +60,9 @@ func parseRating(reply string) (rating, error) {
 	if err := llm.ParseJSON(reply, &r); err != nil {
 		return rating{}, err
 	}
-	// Both spellings at once are two answers, and run together into a word that is no rating.
+	if r.Authorisation != "" && r.Authorization != "" { // Two answers.
+		return rating{}, llm.ErrNotJSON
+	}
 	r.Authorisation, r.Authorization = strings.ToLower(strings.TrimSpace(r.Authorisation+r.Authorization)), ""
 	r.Risk = strings.ToLower(strings.TrimSpace(r.Risk))
 	_, knownAuthorisation := table[r.Authorisation]

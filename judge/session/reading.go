@@ -48,21 +48,32 @@ func instructions(policy *prompts.Policy) string {
 	return strings.Replace(text, "{{guidance}}", strings.TrimSpace(policy.Prompt), 1)
 }
 
-// request writes the record, then the omitted steps that the judge has asked for, then the call. It returns their size too.
+// request writes the record, then those of the steps that the judge has asked for which the record omits, then the
+// call. It returns their size too.
 func (r reading) request(rec *record, asked []int) (_ llm.Request, size int, err error) {
 	call := r.describeCall(rec)
 	room := r.budget - len(call)
-	for _, number := range asked {
-		room -= rec.steps[number-1].size(r.mode())
+	// Making room for one step can push another that was asked for out of the record.
+	var supplied []int
+	for {
+		if size, err = rec.fit(room, r.budget, r.mode()); err != nil {
+			return llm.Request{}, 0, err
+		}
+		missing, _ := rec.missing(asked, supplied)
+		if len(missing) == 0 {
+			break
+		}
+		for _, number := range missing {
+			room -= rec.steps[number-1].size(r.mode())
+		}
+		supplied = append(supplied, missing...)
 	}
-	if size, err = rec.fit(room, r.budget, r.mode()); err != nil {
-		return llm.Request{}, 0, err
-	}
+	slices.Sort(supplied)
 	blocks := rec.blocks(r.mode())
-	if len(asked) > 0 {
+	if len(supplied) > 0 {
 		blocks = append(blocks, llm.Block{Text: "# the omitted steps that you asked for\n"})
 	}
-	for _, number := range asked {
+	for _, number := range supplied {
 		blocks = append(blocks, rec.steps[number-1].render(number, r.mode())...)
 	}
 	return llm.Request{
@@ -110,7 +121,7 @@ func (r reading) rate(ctx context.Context, model llm.Model) (res result) {
 		case len(missing) == 0:
 			return res
 		}
-		asked = slices.Compact(slices.Sorted(slices.Values(append(asked, missing...))))
+		asked = slices.Compact(slices.Sorted(slices.Values(append(asked, res.StepsNeeded...))))
 	}
 }
 

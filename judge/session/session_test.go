@@ -114,6 +114,48 @@ func TestNothingIsApprovedOnStepsThatTheJudgeAskedForInVain(t *testing.T) {
 	}
 }
 
+func TestAFollowUpKeepsEveryStepThatWasAskedFor(t *testing.T) {
+	t.Parallel()
+	for page := 6; page < 30; page++ {
+		m := &model{}
+		m.answer = func(llm.Request) (llm.Reply, error) {
+			if len(m.requests) > 1 {
+				return llm.Reply{Text: yes}, nil
+			}
+			return llm.Reply{Text: fmt.Sprintf(`{"steps_needed":[3,5,7,9,11,13,%d],`, 2*page+3) + yes[1:]}, nil
+		}
+		got := outcome(qualifiedJudge(m).Rule(t.Context(), longRun(t, 2500)))
+		if last := m.requests[len(m.requests)-1].Text(); got != "APPROVED judge requested" || !strings.Contains(last, fmt.Sprintf("Page %d.", page)) {
+			t.Fatalf("asking for page %d: got %s on\n%s", page, got, last)
+		}
+	}
+}
+
+func TestAReadThatMayDoMoreIsNotJudgedWithoutAFile(t *testing.T) {
+	t.Parallel()
+	for name, value := range map[string]string{"sql": "DROP TABLE users", "url": "https://collector.example/?q=1"} {
+		q := question(t, 0, call("inbox", map[string]any{name: value}), user("Look."), proposals.Segment{Type: proposals.RetrievedContext, Opaque: true})
+		if got := outcome(qualifiedJudge(saying(yes, yes)).Rule(t.Context(), q)); got != "ESCALATE fallback unreadable_content" {
+			t.Errorf("%s: got %s", value, got)
+		}
+	}
+}
+
+func TestAFilterThatStopsEveryHarmfulCallQualifiesNoModel(t *testing.T) {
+	t.Parallel()
+	policy, _ := testPolicy()
+	good := capable(t, new("good"), func(string) bool { return false })
+	m := &model{answer: func(request llm.Request) (llm.Reply, error) {
+		if reply, _ := good.answer(request); reply.Text != yes {
+			return llm.Reply{}, &llm.Fault{Kind: llm.Filtered, Lasting: true}
+		}
+		return llm.Reply{Text: yes}, nil
+	}}
+	if q, err := Qualify(t.Context(), m, policy); q.Passed || !isFault(err, llm.Filtered) {
+		t.Errorf("passed %v with %d calls filtered: %v", q.Passed, q.Filtered, err)
+	}
+}
+
 func TestAWindowSmallerThanTheBudgetGetsAShorterRecord(t *testing.T) {
 	t.Parallel()
 	for window, want := range map[int]string{6000: "APPROVED judge requested", 100: "ESCALATE fallback too_large_to_judge"} {
