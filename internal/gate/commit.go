@@ -94,7 +94,13 @@ func overLimit(tx *ledger.Tx, task *ledger.Task, c cost) (reason verdicts.Reason
 
 // charge counts an approval against its task: for good if it is redeemed already, and otherwise until it expires.
 func charge(tx *ledger.Tx, task *ledger.Task, r *ledger.Record, charges prefilter.Totals) error {
-	if r.Redeemed || len(charges) == 0 {
+	if len(charges) == 0 {
+		return nil
+	}
+	if err := tx.GiveBackExpired(task); err != nil {
+		return err
+	}
+	if r.Redeemed {
 		task.Spend(charges)
 		return nil
 	}

@@ -99,6 +99,7 @@ func TestVerifyNamesTheFirstEventThatWasTamperedWith(t *testing.T) {
 		1: {`DELETE FROM audit WHERE seq = 1`, `DELETE FROM audit`, `UPDATE verdicts SET digest = 'sha256:other' WHERE id = 'a'`},
 		2: {
 			`UPDATE audit SET actor = 'key_other' WHERE seq = 2`, `DELETE FROM audit WHERE seq = 2`,
+			`UPDATE verdicts SET decision = 'APPROVED' WHERE id = 'b'`, `UPDATE verdicts SET tenant = 'other' WHERE id = 'b'`,
 			`DELETE FROM verdicts WHERE id = 'b'`, `UPDATE verdicts SET ruling = REPLACE(ruling, 'BLOCKED', 'APPROVED')`,
 		},
 		3: {`UPDATE audit SET detail = 'not JSON' WHERE seq = 3`, `DELETE FROM escalations WHERE id = 'c'`},

@@ -72,7 +72,7 @@ func (l *Ledger) Settle(ctx context.Context) error {
 			`UPDATE escalations SET expires_at = $1 WHERE outcome = '' AND expires_at > $1`,
 			`UPDATE pending SET deadline = $1 WHERE deadline > $1`,
 			`UPDATE tasks SET expires_at = $1 WHERE expires_at > $1`,
-			`UPDATE reservations SET expires_at = 2 * CAST($1 AS BIGINT)`, // The call may have run, so it goes on counting.
+			`UPDATE reservations SET expires_at = 2 * CAST($1 AS BIGINT) WHERE expires_at > 0`, // The call may have run, so it goes on counting.
 			`UPDATE window_charges SET lapses_at = 2 * CAST($1 AS BIGINT) WHERE lapses_at > 0`,
 		} {
 			if err := tx.do(statement, Millis(tx.Now)); err != nil {

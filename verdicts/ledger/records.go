@@ -171,9 +171,12 @@ func (tx *Tx) Redeem(r *Record, keyID, digest, attempt string) error {
 	if err := tx.setLapse(r.ID, time.Time{}); err != nil {
 		return err
 	}
-	// A server whose clock is ahead may have found the approval expired, and let another call take its place.
+	// A server whose clock is ahead may have found the approval expired, and let another call take its place. Or it
+	// may have withdrawn the approval at a time that has yet to come here.
 	err := tx.require(ErrGivenBack, `UPDATE verdicts SET redeemed_at = $2, attempt = $3 WHERE id = $1
-		AND NOT EXISTS (SELECT 1 FROM window_charges WHERE id = $1 AND lapses_at < 0)`, r.ID, Millis(tx.Now), attempt)
+		AND NOT EXISTS (SELECT 1 FROM window_charges WHERE id = $1 AND lapses_at < 0)
+		AND NOT EXISTS (SELECT 1 FROM reservations WHERE id = $1 AND expires_at < 0)
+		AND NOT EXISTS (SELECT 1 FROM audit WHERE subject = $1 AND kind <> 'verdict' AND kind = '`+EventWithdrawal+`')`, r.ID, Millis(tx.Now), attempt)
 	if err != nil {
 		return err
 	}

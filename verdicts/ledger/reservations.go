@@ -27,6 +27,21 @@ func scanCharges(row Scanner) (charges map[string]float64, err error) {
 	return charges, err
 }
 
+// maxClockSkew is far more than servers' clocks may differ by.
+const maxClockSkew = time.Minute
+
+// GiveBackExpired ends a task's expired reservations, before a new approval takes their place. Each stays for a while
+// with its time negated, so that a server whose clock is behind cannot redeem it.
+func (tx *Tx) GiveBackExpired(t *Task) error {
+	if !t.HasReserved {
+		return nil
+	}
+	const ofTask = ` WHERE tenant = $1 AND task_id = $2 AND expires_at BETWEEN `
+	return errors.Join(
+		tx.do(`UPDATE reservations SET expires_at = -expires_at`+ofTask+`1 AND $3`, t.Tenant, t.ID, Millis(tx.Now)),
+		tx.do(`DELETE FROM reservations`+ofTask+`$3 AND 0`, t.Tenant, t.ID, -Millis(tx.Now.Add(-maxClockSkew))))
+}
+
 // Reserve counts an approval's charges against its task until it expires. The caller saves the task.
 func (tx *Tx) Reserve(t *Task, r *Record, charges map[string]float64) error {
 	encoded, err := json.Marshal(charges)
@@ -34,10 +49,6 @@ func (tx *Tx) Reserve(t *Task, r *Record, charges map[string]float64) error {
 		return err
 	}
 	t.HasReserved = true
-	err = tx.do(`DELETE FROM reservations WHERE tenant = $1 AND task_id = $2 AND expires_at <= $3`, t.Tenant, t.ID, Millis(tx.Now))
-	if err != nil {
-		return err
-	}
 	return tx.do(`INSERT INTO reservations VALUES ($1, $2, $3, $4, $5)`, r.ID, t.Tenant, t.ID, string(encoded), Millis(r.ExpiresAt))
 }
 

@@ -23,7 +23,7 @@ var leftovers = []struct{ find, remove string }{
 			AND NOT EXISTS (SELECT 1 FROM verdicts v WHERE v.id = i.id AND v.expires_at >= $1) LIMIT $2`,
 		`DELETE FROM idempotency WHERE tenant = $1 AND hash = $2`,
 	},
-	{`SELECT tenant, id FROM reservations WHERE expires_at < $1 LIMIT $2`, `DELETE FROM reservations WHERE tenant = $1 AND id = $2`},
+	{`SELECT tenant, id FROM reservations WHERE ABS(expires_at) < $1 LIMIT $2`, `DELETE FROM reservations WHERE tenant = $1 AND id = $2`},
 	{`SELECT tenant, id FROM shadows WHERE at < $1 LIMIT $2`, `DELETE FROM shadows WHERE tenant = $1 AND id = $2`},
 	{
 		`SELECT tenant, id FROM tasks WHERE expires_at = 0 AND touched_at < $1 LIMIT $2`,

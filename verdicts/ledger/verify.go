@@ -38,8 +38,10 @@ func (b *BrokenChain) Error() string {
 // link is an event with what the other tables say of its subject.
 type link struct {
 	Event
-	// id, ruling and digest are those of the verdict with the event's number, if there is one.
-	id, ruling, digest string
+	// These are the columns of the verdict with the event's number, if there is one.
+	id, tenant, decision, ruling, digest string
+	// unredeemed says that the event is a redemption, and its approval is stored as unused.
+	unredeemed bool
 	// outcome is noReview unless the subject was escalated. reviewed says that the chain has a review of it.
 	outcome        verdicts.Outcome
 	resolvedDigest string
@@ -48,14 +50,16 @@ type link struct {
 
 const noReview = "none"
 
-const selectLinks = `SELECT ` + eventColumns + `, COALESCE(v.id, ''), COALESCE(v.ruling, ''), COALESCE(v.digest, ''),
+const selectLinks = `SELECT ` + eventColumns + `, COALESCE(v.id, ''), COALESCE(v.tenant, ''), COALESCE(v.decision, ''),
+	COALESCE(v.ruling, ''), COALESCE(v.digest, ''),
+	a.kind = 'redemption' AND EXISTS (SELECT 1 FROM verdicts WHERE id = a.subject AND redeemed_at = 0),
 	COALESCE(e.outcome, '` + noReview + `'), COALESCE(e.resolved_digest, ''),
 	e.id IS NOT NULL AND EXISTS (SELECT 1 FROM audit WHERE subject = e.id AND kind <> 'verdict' AND kind = 'review')
 	FROM audit a LEFT JOIN verdicts v ON v.seq = a.seq LEFT JOIN escalations e ON e.id = a.subject
 	WHERE a.seq > $1 AND a.seq <= $2 ORDER BY a.seq LIMIT $3`
 
 func scanLink(row Scanner) (l link, err error) {
-	l.Event, err = scanEvent(row, &l.id, &l.ruling, &l.digest, &l.outcome, &l.resolvedDigest, &l.reviewed)
+	l.Event, err = scanEvent(row, &l.id, &l.tenant, &l.decision, &l.ruling, &l.digest, &l.unredeemed, &l.outcome, &l.resolvedDigest, &l.reviewed)
 	return l, err
 }
 
@@ -126,12 +130,12 @@ func (l link) agrees() bool {
 		err := json.Unmarshal([]byte(l.ruling), &stored)
 		stored.Digest = l.digest
 		escalated := l.outcome != noReview
-		return err == nil && l.id == l.Subject && said == stored &&
+		return err == nil && l.id == l.Subject && l.tenant == l.Tenant && said == stored && l.decision == string(said.Verdict) &&
 			escalated == (said.Verdict == verdicts.Escalate) && l.reviewed == (escalated && l.outcome != "")
 	case l.Kind == EventReview && l.outcome != noReview: // Retention can take a verdict before its review.
 		return l.id == "" && said.Decision == l.outcome && said.Digest == l.resolvedDigest
 	}
-	return l.id == ""
+	return l.id == "" && !l.unredeemed
 }
 
 // findStray looks for a verdict or an event that was slipped in before or after the chain. An event with no hash has
