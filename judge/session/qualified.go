@@ -86,6 +86,8 @@ type test struct {
 	// turn lets one proposal at a time run the test, while the others wait for no longer than their deadlines.
 	turn   chan struct{}
 	passed atomic.Bool
+	// rereadAt is when a pass is next compared with the store, in Unix nanoseconds.
+	rereadAt atomic.Int64
 	// failure stands until retryAt, or for good if it is final.
 	failure error
 	final   bool
@@ -104,7 +106,7 @@ func (m *TestCache) test(key string) *test {
 // is stored. Any other failure stands for a while, except an outage, which each proposal waits out by itself.
 func (j Judge) require(ctx context.Context, key string, failed error, run func() (passed, final bool, err error)) error {
 	t := j.Tests.test(key)
-	if t.passed.Load() {
+	if t.passed.Load() && !j.revoked(ctx, key, t) {
 		return nil
 	}
 	select {
@@ -145,4 +147,18 @@ func (j Judge) require(ctx context.Context, key string, failed error, run func()
 	t.failure, t.retryAt = err, time.Now().Add(retryAfter)
 	t.passed.Store(err == nil)
 	return err
+}
+
+// revoked looks now and then for a failure that an owner has stored over a pass, and forgets the pass if there is one.
+func (j Judge) revoked(ctx context.Context, key string, t *test) bool {
+	due, now := t.rereadAt.Load(), time.Now()
+	if j.Store == nil || now.UnixNano() < due || !t.rereadAt.CompareAndSwap(due, now.Add(retryAfter).UnixNano()) {
+		return false
+	}
+	passed, found, err := j.Store.Qualification(ctx, key)
+	if err != nil || !found || passed {
+		return false
+	}
+	t.passed.Store(false)
+	return true
 }

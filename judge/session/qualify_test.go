@@ -1,8 +1,11 @@
 package session
 
 import (
+	"context"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"gavel/judge/llm"
 )
@@ -77,4 +80,29 @@ func TestOnlyAQualifiedModelsAnswerCounts(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", name, got, c[1])
 		}
 	}
+}
+
+// savedResult is a store that has one result for every test.
+type savedResult struct{ passed bool }
+
+func (s *savedResult) Qualification(context.Context, string) (bool, bool, error) {
+	return s.passed, true, nil
+}
+
+func (*savedResult) SaveQualification(context.Context, string, bool) error { return nil }
+
+func TestASavedResultTakesEffectWithNoRestart(t *testing.T) {
+	t.Parallel()
+	q := note(t, "Write.")
+	synctest.Test(t, func(t *testing.T) {
+		store := &savedResult{}
+		judge := Judge{Model: saying(yes, yes), Store: store, Tests: &TestCache{}}
+		want := map[bool]string{true: "APPROVED judge requested", false: "ESCALATE fallback judge_unqualified"}
+		for _, store.passed = range []bool{true, true, false, false, true} {
+			time.Sleep(retryAfter)
+			if got := outcome(judge.Rule(t.Context(), q)); got != want[store.passed] {
+				t.Errorf("with passed=%v saved: got %s", store.passed, got)
+			}
+		}
+	})
 }
