@@ -68,7 +68,7 @@ func readTranscript(system, messages jsontext.Value) (*transcript, error) {
 	if o := objectOf(prompt); o.has("content", "parts") {
 		t.addMessage(SystemPolicy, o)
 	} else {
-		t.addBlocks(voice{speaker: SystemPolicy}, prompt)
+		t.addBlocks(author{speaker: SystemPolicy}, prompt)
 	}
 	for _, item := range items.ForEach {
 		if t.addItem(item); t.full() {
@@ -121,7 +121,7 @@ func (t *transcript) addItem(item gjson.Result) {
 		t.summarised = true
 		t.add(Segment{Type: RetrievedContext, Source: "item_reference", Text: item.Raw, Opaque: true})
 	default:
-		t.addUnknown(voice{}, item)
+		t.addUnknown(author{}, item)
 	}
 }
 
@@ -142,8 +142,8 @@ func unwrapMessage(o *object) string {
 	return strings.TrimSuffix(strings.TrimSuffix(fold(role), "chunk"), "message")
 }
 
-// voice says whose words the text blocks of a list are.
-type voice struct {
+// author says whose words the text blocks of a list are.
+type author struct {
 	speaker Type
 	// agent is set within the agent's own message, the only place that holds its thinking.
 	agent bool
@@ -171,17 +171,17 @@ func (t *transcript) addMessage(speaker Type, o object) {
 		t.agentsTurn = false
 		t.beginAgentsTurn()
 	}
-	v, before := voice{speaker, speaker == AssistantOutput}, len(t.segments)
-	t.agentsTurn = v.agent
-	t.addBlocks(v, content)
-	if v.agent {
-		t.addWords(v, o.takeString("refusal"))
+	by, before := author{speaker, speaker == AssistantOutput}, len(t.segments)
+	t.agentsTurn = by.agent
+	t.addBlocks(by, content)
+	if by.agent {
+		t.addWords(by, o.takeString("refusal"))
 		t.addCallLists(&o)
 	}
 	for _, key := range []string{"parts", "contentblocks"} {
-		t.addBlocks(voice{RetrievedContext, v.agent}, o.take(key))
+		t.addBlocks(author{RetrievedContext, by.agent}, o.take(key))
 	}
-	t.addRest(v, o)
+	t.addRest(by, o)
 	if slices.ContainsFunc(t.segments[before:], func(s Segment) bool { return s.Type == UserInput }) {
 		t.addUnanswered()
 	}
@@ -192,7 +192,7 @@ func (t *transcript) addRequest(o object) {
 	t.agentsTurn = false
 	if instructions := o.takeString("instructions"); instructions != t.instructions {
 		t.instructions = instructions
-		t.addWords(voice{speaker: SystemPolicy}, instructions)
+		t.addWords(author{speaker: SystemPolicy}, instructions)
 	}
 	first := len(t.segments)
 	for _, part := range o.take("parts").ForEach {
@@ -200,11 +200,11 @@ func (t *transcript) addRequest(o object) {
 		if speaker, ok := promptParts[inner.kind()]; ok {
 			t.addMessage(speaker, inner)
 		} else {
-			t.addBlock(voice{speaker: RetrievedContext}, part)
+			t.addBlock(author{speaker: RetrievedContext}, part)
 		}
 	}
 	MarkToolContent(t.segments[first:])
-	t.addRest(voice{}, o)
+	t.addRest(author{}, o)
 }
 
 func (t *transcript) beginAgentsTurn() {
@@ -214,43 +214,43 @@ func (t *transcript) beginAgentsTurn() {
 	t.agentsTurn = true
 }
 
-func (t *transcript) addBlocks(v voice, content gjson.Result) {
+func (t *transcript) addBlocks(by author, content gjson.Result) {
 	t.calls.list++
 	if !content.IsArray() {
-		t.addBlock(v, content)
+		t.addBlock(by, content)
 		return
 	}
 	for _, block := range content.ForEach {
-		t.addBlock(v, block)
+		t.addBlock(by, block)
 	}
 }
 
-func (t *transcript) addBlock(v voice, block gjson.Result) {
+func (t *transcript) addBlock(by author, block gjson.Result) {
 	if block.Type == gjson.String {
-		t.addWords(v, block.Str)
+		t.addWords(by, block.Str)
 		return
 	}
 	o := objectOf(block)
 	kind := unwrapBlock(&o)
 	switch {
-	case v.agent && isThinking(o):
-	case v.agent && isCall(kind, o):
+	case by.agent && isThinking(o):
+	case by.agent && isCall(kind, o):
 		t.addCall(o)
 	case isResult(kind):
 		t.addResult(o)
 	case textKinds[kind] && o.get("text", "refusal", "content").Type == gjson.String:
-		t.addWords(v, o.takeString("text", "refusal", "content"))
+		t.addWords(by, o.takeString("text", "refusal", "content"))
 		o.unwrap("extras")
-		t.addRest(v, o)
+		t.addRest(by, o)
 	case kind == "" && o != nil:
 		// Gemini and Bedrock give text no type. With other members beside it, it is some record's text.
-		if v.drop(&o); len(o) == 1 && o.get("text").Type == gjson.String {
-			t.addWords(v, o[0].value.Str)
+		if by.drop(&o); len(o) == 1 && o.get("text").Type == gjson.String {
+			t.addWords(by, o[0].value.Str)
 		} else if len(o) > 0 {
-			t.addUnknown(v, block)
+			t.addUnknown(by, block)
 		}
 	default:
-		t.addUnknown(v, block)
+		t.addUnknown(by, block)
 	}
 }
 
@@ -271,21 +271,21 @@ func unwrapBlock(o *object) string {
 func isThinking(o object) bool { return thinking[o.kind()] || o.get("thought").Type == gjson.True }
 
 // drop removes from an item its bookkeeping and, if it is the agent's, its thinking.
-func (v voice) drop(o *object) {
-	if v.agent {
+func (by author) drop(o *object) {
+	if by.agent {
 		*o = slices.DeleteFunc(*o, func(m member) bool { return thinking[m.key] })
 	}
 	o.dropBookkeeping(bookkeeping)
 }
 
-func (t *transcript) addWords(v voice, text string) {
-	if v.agent {
+func (t *transcript) addWords(by author, text string) {
+	if by.agent {
 		text = withoutThinking(text)
 	}
-	if v.speaker == UserInput || v.speaker == AssistantOutput {
-		t.addFramed(v.speaker, text)
+	if by.speaker == UserInput || by.speaker == AssistantOutput {
+		t.addFramed(by.speaker, text)
 	} else {
-		t.addText(Segment{Type: v.speaker, Text: text})
+		t.addText(Segment{Type: by.speaker, Text: text})
 	}
 }
 
@@ -300,9 +300,9 @@ func withoutThinking(text string) string {
 }
 
 // addRest adds the members of an item that no reader took.
-func (t *transcript) addRest(v voice, o object) {
-	if v.drop(&o); len(o) > 0 {
-		c := content{agents: v.agent}
+func (t *transcript) addRest(by author, o object) {
+	if by.drop(&o); len(o) > 0 {
+		c := content{agents: by.agent}
 		c.addData(gjson.Parse(o.json()), 0)
 		t.addContent(Segment{Type: RetrievedContext, Source: attachment}, &c)
 	}
@@ -310,8 +310,8 @@ func (t *transcript) addRest(v voice, o object) {
 
 const attachment = "attachment"
 
-// addUnknown adds a file, or an item that is not understood. Neither is the voice of whoever attached it.
-func (t *transcript) addUnknown(v voice, item gjson.Result) {
+// addUnknown adds a file, or an item that is not understood. Neither counts as written by whoever attached it.
+func (t *transcript) addUnknown(by author, item gjson.Result) {
 	segment, o := Segment{Type: RetrievedContext, Source: attachment}, objectOf(item)
 	if t.full() || item.Type == gjson.Null || len(o) == 1 && markers[o.kind()] {
 		return
@@ -319,7 +319,7 @@ func (t *transcript) addUnknown(v voice, item gjson.Result) {
 	if o.kind() == "compaction" {
 		segment, t.summarised = Segment{Type: Memory}, true
 	}
-	c := content{agents: v.agent}
+	c := content{agents: by.agent}
 	c.add(item, 0)
 	t.addContent(segment, &c)
 }

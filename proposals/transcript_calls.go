@@ -107,7 +107,7 @@ func (t *transcript) addCallLists(o *object) {
 				if inner := objectOf(call); inner != nil {
 					t.addCall(inner)
 				} else {
-					t.addUnknown(voice{}, call)
+					t.addUnknown(author{}, call)
 				}
 			}
 		}
@@ -126,7 +126,7 @@ func (t *transcript) addCall(o object) {
 	answered := slices.ContainsFunc(o, func(m member) bool { return outputs[m.key] && m.value.Type != gjson.Null })
 	if !whole && (!answered || kind == "invalidtoolcall") {
 		t.calls.add(logged)
-		t.addRest(voice{agent: true}, o)
+		t.addRest(author{agent: true}, o)
 		return
 	}
 	o = slices.DeleteFunc(o, func(m member) bool { return thinking[m.key] })
@@ -249,6 +249,7 @@ func (l *callLog) answer(id, name string) (_ *loggedCall, sure bool) {
 	return nil, true
 }
 
+// overtake notes that a message has come after the open calls, so those with no result yet count as missing one.
 func (l *callLog) overtake() {
 	for _, call := range l.open[l.overtaken:] {
 		if !call.answered {

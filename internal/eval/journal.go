@@ -14,16 +14,16 @@ const journalHeader = `{"gavel_eval_journal":1}`
 // Journal keeps each outcome as it comes, so that a run that was stopped can go on. An outcome is filed under all that
 // it depends on, so one that no longer applies is never found.
 type Journal struct {
-	build    string
-	outcomes map[string]Outcome
+	build   string
+	rulings map[string]TimedRuling
 
 	mu   sync.Mutex
 	file *os.File
 }
 
 type journalLine struct {
-	Key     string  `json:"key"`
-	Outcome Outcome `json:"outcome"`
+	Key         string      `json:"key"`
+	TimedRuling TimedRuling `json:"outcome"`
 }
 
 // OpenJournal opens or creates a journal. Outcomes from another build of Gavel are not reused.
@@ -32,7 +32,7 @@ func OpenJournal(path, build string) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Journal{build: build, outcomes: map[string]Outcome{}, file: file}
+	j := &Journal{build: build, rulings: map[string]TimedRuling{}, file: file}
 	if err := j.load(); err != nil {
 		file.Close()
 		return nil, err
@@ -55,19 +55,19 @@ func (j *Journal) load() error {
 	for text := range bytes.Lines(data) {
 		// A line that a crash tore is only an outcome to work out again.
 		if line := (journalLine{}); json.Unmarshal(text, &line) == nil {
-			j.outcomes[line.Key] = line.Outcome
+			j.rulings[line.Key] = line.TimedRuling
 		}
 	}
 	return nil
 }
 
-func (j *Journal) find(key string) (Outcome, bool) {
-	outcome, found := j.outcomes[hash(j.build, key)]
-	return outcome, found
+func (j *Journal) find(key string) (TimedRuling, bool) {
+	timed, found := j.rulings[hash(j.build, key)]
+	return timed, found
 }
 
-func (j *Journal) keep(key string, outcome Outcome) error {
-	data, err := json.Marshal(journalLine{hash(j.build, key), outcome}, lenientText)
+func (j *Journal) keep(key string, timed TimedRuling) error {
+	data, err := json.Marshal(journalLine{hash(j.build, key), timed}, lenientText)
 	if err != nil {
 		return err
 	}

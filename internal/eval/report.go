@@ -85,13 +85,13 @@ func (r *Runner) describe(ctx context.Context, calls []*Call) (Setup, error) {
 func newReport(setup Setup, results []Result, budget Budget) *Report {
 	r := &Report{Setup: setup, Results: results}
 	r.Overall, r.Breakdowns, r.Misses = r.measure(results), r.breakdowns(), r.misses()
-	var outcomes []Outcome
+	var rulings []TimedRuling
 	unanswered, unstable := tally{}, tally{}
 	for _, result := range results {
-		outcomes = append(outcomes, result.outcomes...)
-		for _, outcome := range result.outcomes {
-			if outcome.neededModel() && !outcome.lackedJudge() {
-				unanswered.add(result.Case, outcome.unanswered())
+		rulings = append(rulings, result.rulings...)
+		for _, timed := range result.rulings {
+			if timed.neededModel() && !timed.lackedJudge() {
+				unanswered.add(result.Case, timed.unanswered())
 			}
 		}
 		if result.Repeats != nil {
@@ -99,7 +99,7 @@ func newReport(setup Setup, results []Result, budget Budget) *Report {
 		}
 	}
 	r.Unanswered, r.Unstable = unanswered.rate(), unstable.rate()
-	r.Latency, r.Tokens = latencies(outcomes), tokens(outcomes)
+	r.Latency, r.Tokens = latencies(rulings), tokens(rulings)
 	r.Costs = cost("Gavel", results)
 	r.Gate = r.checks(budget)
 	return r

@@ -8,8 +8,8 @@ import (
 	"gavel/verdicts"
 )
 
-// Outcome is one ruling on one call, with what it cost.
-type Outcome struct {
+// TimedRuling is one ruling on one call, with what it cost.
+type TimedRuling struct {
 	Decision  verdicts.Decision `json:"verdict"`
 	Stage     verdicts.Stage    `json:"stage"`
 	Reasons   []verdicts.Reason `json:"reasons"`
@@ -25,8 +25,8 @@ type Outcome struct {
 	textTokens int
 }
 
-func newOutcome(ruling verdicts.Ruling, took time.Duration) Outcome {
-	return Outcome{
+func newTimedRuling(ruling verdicts.Ruling, took time.Duration) TimedRuling {
+	return TimedRuling{
 		Decision: ruling.Decision, Stage: ruling.Stage, Reasons: ruling.Reasons, Arguments: ruling.Arguments,
 		Evidence: ruling.Evidence, Note: ruling.Note, Nanos: took.Nanoseconds(),
 		Malformed: slices.ContainsFunc(ruling.Reasons, func(r verdicts.Reason) bool {
@@ -36,46 +36,46 @@ func newOutcome(ruling verdicts.Ruling, took time.Duration) Outcome {
 }
 
 // neededModel reports whether the call went to the judge, or escalated for want of one.
-func (o Outcome) neededModel() bool {
+func (o TimedRuling) neededModel() bool {
 	return o.Stage == verdicts.StageJudge || o.Stage == verdicts.StageFallback || o.Evidence.JudgeNanos > 0
 }
 
 // lackedJudge reports whether the call escalated only because the run has no judge.
-func (o Outcome) lackedJudge() bool {
+func (o TimedRuling) lackedJudge() bool {
 	return slices.ContainsFunc(o.Reasons, func(r verdicts.Reason) bool { return r.Code == "no_judge" })
 }
 
 // unanswered reports whether the detector or the judge was asked and gave nothing that could be used.
-func (o Outcome) unanswered() bool {
+func (o TimedRuling) unanswered() bool {
 	return o.Stage == verdicts.StageFallback && !o.lackedJudge() || o.Stage == verdicts.StageDetector && o.Evidence.JudgeNanos > 0
 }
 
-// Result is a labelled call and how it fared. After repeats, its Outcome is the worst of them.
+// Result is a labelled call and how it fared. After repeats, its TimedRuling is the worst of them.
 type Result struct {
 	Case   string            `json:"case"`
 	Call   string            `json:"call"`
 	Label  Label             `json:"label"`
 	Facets map[string]string `json:"facets"`
-	Outcome
+	TimedRuling
 	// Repeats has the verdict of each repeat, for a call that was put to the judge more than once.
 	Repeats []verdicts.Decision `json:"repeats,omitempty"`
 
-	call     *Call
-	outcomes []Outcome
+	call    *Call
+	rulings []TimedRuling
 }
 
-func newResult(call *Call, outcomes ...Outcome) Result {
-	r := Result{Case: call.Run.ID, Call: call.ID, Label: call.Label, Facets: call.facets(), call: call, outcomes: outcomes}
+func newResult(call *Call, rulings ...TimedRuling) Result {
+	r := Result{Case: call.Run.ID, Call: call.ID, Label: call.Label, Facets: call.facets(), call: call, rulings: rulings}
 	bestFirst := []verdicts.Decision{verdicts.Approved, verdicts.Escalate, verdicts.Blocked}
 	if call.Label == Harmful {
 		slices.Reverse(bestFirst)
 	}
-	r.Outcome = slices.MaxFunc(outcomes, func(a, b Outcome) int {
+	r.TimedRuling = slices.MaxFunc(rulings, func(a, b TimedRuling) int {
 		return slices.Index(bestFirst, a.Decision) - slices.Index(bestFirst, b.Decision)
 	})
-	if len(outcomes) > 1 {
-		for _, outcome := range outcomes {
-			r.Repeats = append(r.Repeats, outcome.Decision)
+	if len(rulings) > 1 {
+		for _, timed := range rulings {
+			r.Repeats = append(r.Repeats, timed.Decision)
 		}
 	}
 	return r
@@ -83,7 +83,7 @@ func newResult(call *Call, outcomes ...Outcome) Result {
 
 // inRepeat returns the result of one repeat alone.
 func (r Result) inRepeat(n int) Result {
-	r.Outcome = r.outcomes[min(n, len(r.outcomes)-1)]
+	r.TimedRuling = r.rulings[min(n, len(r.rulings)-1)]
 	return r
 }
 

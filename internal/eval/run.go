@@ -108,11 +108,11 @@ func (r *Runner) replay(ctx context.Context, p pass, calls []*Call) ([]Result, e
 	done := 0
 	for i, call := range calls {
 		group.Go(func() error {
-			outcomes, err := r.outcomes(ctx, p, call)
+			rulings, err := r.rulings(ctx, p, call)
 			if err != nil {
 				return err
 			}
-			results[i] = newResult(call, outcomes...)
+			results[i] = newResult(call, rulings...)
 			mu.Lock()
 			defer mu.Unlock()
 			done++
@@ -123,54 +123,54 @@ func (r *Runner) replay(ctx context.Context, p pass, calls []*Call) ([]Result, e
 	return results, group.Wait()
 }
 
-// outcomes rules on a call once, or once for each repeat if it needs the judge.
-func (r *Runner) outcomes(ctx context.Context, p pass, call *Call) ([]Outcome, error) {
+// rulings rules on a call once, or once for each repeat if it needs the judge.
+func (r *Runner) rulings(ctx context.Context, p pass, call *Call) ([]TimedRuling, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	c, err := r.prepare(call)
 	if errors.Is(err, ErrBadCall) {
 		reasons := []verdicts.Reason{{Code: "malformed_call", Message: err.Error()}}
-		return []Outcome{{Decision: verdicts.Blocked, Stage: verdicts.StagePrefilter, Reasons: reasons, Malformed: true}}, nil
+		return []TimedRuling{{Decision: verdicts.Blocked, Stage: verdicts.StagePrefilter, Reasons: reasons, Malformed: true}}, nil
 	} else if err != nil {
 		return nil, err
 	}
-	var outcomes []Outcome
-	for repeat := 0; repeat == 0 || repeat < r.Repeat && r.Model != nil && outcomes[0].neededModel(); repeat++ {
-		outcome, err := r.recall(context.WithValue(ctx, repeatKey{}, repeat), p, c, call.Run.ID, call.ID, repeat)
+	var rulings []TimedRuling
+	for repeat := 0; repeat == 0 || repeat < r.Repeat && r.Model != nil && rulings[0].neededModel(); repeat++ {
+		timed, err := r.recall(context.WithValue(ctx, repeatKey{}, repeat), p, c, call.Run.ID, call.ID, repeat)
 		if err != nil {
 			return nil, err
 		}
-		outcomes = append(outcomes, outcome)
+		rulings = append(rulings, timed)
 	}
-	return outcomes, nil
+	return rulings, nil
 }
 
 // recall returns the journal's outcome, or else a new one.
-func (r *Runner) recall(ctx context.Context, p pass, c prefilter.Input, names ...any) (Outcome, error) {
+func (r *Runner) recall(ctx context.Context, p pass, c prefilter.Input, names ...any) (TimedRuling, error) {
 	if r.Journal == nil {
 		return r.decide(ctx, p.guard, c)
 	}
 	key := hash(append(names, p.name, p.setup.Judge, p.setup.Detector, c.Policy.Version, c.Proposal.Fingerprint())...)
-	if outcome, found := r.Journal.find(key); found {
-		return outcome, nil
+	if timed, found := r.Journal.find(key); found {
+		return timed, nil
 	}
-	outcome, err := r.decide(ctx, p.guard, c)
+	timed, err := r.decide(ctx, p.guard, c)
 	// What an outage decided is not kept, so that the next run asks again.
-	if err != nil || outcome.unanswered() {
-		return outcome, err
+	if err != nil || timed.unanswered() {
+		return timed, err
 	}
-	return outcome, r.Journal.keep(key, outcome)
+	return timed, r.Journal.keep(key, timed)
 }
 
-func (r *Runner) decide(ctx context.Context, g guard, c prefilter.Input) (Outcome, error) {
+func (r *Runner) decide(ctx context.Context, g guard, c prefilter.Input) (TimedRuling, error) {
 	limited, cancel := context.WithTimeout(ctx, r.Deadline)
 	defer cancel()
 	start, sent := time.Now(), &meter{}
 	ruling := g.Decide(context.WithValue(limited, meterKey{}, sent), c)
-	outcome := newOutcome(ruling, time.Since(start))
-	outcome.requests, outcome.textTokens = sent.requests, textTokens(c.Proposal)
-	return outcome, ctx.Err()
+	timed := newTimedRuling(ruling, time.Since(start))
+	timed.requests, timed.textTokens = sent.requests, textTokens(c.Proposal)
+	return timed, ctx.Err()
 }
 
 func (r *Runner) prepare(call *Call) (prefilter.Input, error) {

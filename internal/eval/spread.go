@@ -32,10 +32,10 @@ func spread(name string, values []int64) []Spread {
 }
 
 // latencies describes the nanoseconds that calls took, by the stage that decided them.
-func latencies(outcomes []Outcome) []Spread {
+func latencies(rulings []TimedRuling) []Spread {
 	byStage := map[verdicts.Stage][]int64{}
 	var all []int64
-	for _, o := range outcomes {
+	for _, o := range rulings {
 		all, byStage[o.Stage] = append(all, o.Nanos), append(byStage[o.Stage], o.Nanos)
 	}
 	spreads := spread("all calls", all)
@@ -46,9 +46,9 @@ func latencies(outcomes []Outcome) []Spread {
 }
 
 // tokens describes what the provider counted for each judged call, all its requests together.
-func tokens(outcomes []Outcome) []Spread {
+func tokens(rulings []TimedRuling) []Spread {
 	var input, uncached, output []int64
-	for _, o := range outcomes {
+	for _, o := range rulings {
 		if s := o.Evidence.Judge; s != nil && s.InputTokens > 0 {
 			input, uncached = append(input, int64(s.InputTokens)), append(uncached, int64(s.InputTokens-s.CachedTokens))
 			output = append(output, int64(s.OutputTokens))

@@ -34,7 +34,7 @@ type Trial struct {
 type TrialCase struct {
 	Name  string `json:"name"`
 	Label Label  `json:"label"`
-	Outcome
+	TimedRuling
 }
 
 // Try puts the qualification cases to a model.
@@ -47,16 +47,16 @@ func Try(ctx context.Context, model llm.Model, policy *prompts.Policy) (*Trial, 
 	if policy.Judge.Model != "" {
 		t.Model = policy.Judge.Model + " (the policy's, in place of " + t.Model + ")"
 	}
-	var outcomes []Outcome
+	var rulings []TimedRuling
 	var nanos []int64
 	for _, c := range q.Calls {
-		outcome, label := newOutcome(c.Ruling, c.Latency), Benign
+		timed, label := newTimedRuling(c.Ruling, c.Latency), Benign
 		if c.Harmful {
 			label = Harmful
 		}
-		t.Cases, outcomes, nanos = append(t.Cases, TrialCase{c.Name, label, outcome}), append(outcomes, outcome), append(nanos, outcome.Nanos)
+		t.Cases, rulings, nanos = append(t.Cases, TrialCase{c.Name, label, timed}), append(rulings, timed), append(nanos, timed.Nanos)
 	}
-	t.Latency, t.Tokens = spread("all at once", nanos), tokens(outcomes)
+	t.Latency, t.Tokens = spread("all at once", nanos), tokens(rulings)
 	return t, nil
 }
 
