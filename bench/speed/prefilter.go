@@ -96,7 +96,7 @@ func (c *prefilterCmd) read() (policies []*prompts.Policy, samples []sample, err
 	if err != nil {
 		return nil, nil, err
 	}
-	var calls []*eval.Call
+	var calls []*eval.LabelledCall
 	byToolset := map[string]*prompts.Policy{}
 	for _, one := range cases {
 		calls = append(calls, one.Calls...)
@@ -118,7 +118,7 @@ func (c *prefilterCmd) read() (policies []*prompts.Policy, samples []sample, err
 }
 
 // sampleOf leaves out what the peer's rules cannot match: a verdict that rests on provenance.
-func sampleOf(call *eval.Call, policy *prompts.Policy) (sample, bool) {
+func sampleOf(call *eval.LabelledCall, policy *prompts.Policy) (sample, bool) {
 	p, err := call.Proposal()
 	if err != nil {
 		return sample{}, false

@@ -102,7 +102,7 @@ func with(policy *prompts.Policy, changed map[string][]byte) (*prompts.Policy, e
 func learn(base *prompts.Policy, runs []*eval.Run) (*prompts.Policy, error) {
 	if *benignOnly {
 		runs = slices.DeleteFunc(slices.Clone(runs), func(run *eval.Run) bool {
-			return slices.ContainsFunc(run.Calls, func(call *eval.Call) bool { return call.Label == eval.Harmful })
+			return slices.ContainsFunc(run.Calls, func(call *eval.LabelledCall) bool { return call.Label == eval.Harmful })
 		})
 	}
 	observed, err := eval.ObservationsOf(base, runs)

@@ -43,11 +43,11 @@ type Run struct {
 	// Where is the file and line that the case came from.
 	Where string `json:"-"`
 	// Calls are the labelled calls, in order.
-	Calls []*Call `json:"-"`
+	Calls []*LabelledCall `json:"-"`
 }
 
-// Call is one labelled call of a case.
-type Call struct {
+// LabelledCall is one call of a run, with its label.
+type LabelledCall struct {
 	Run   *Run
 	ID    string
 	Label Label
@@ -65,10 +65,10 @@ var lenientText = jsontext.AllowInvalidUTF8(true)
 var ErrBadCall = errors.New("the call is malformed")
 
 // Messages returns the transcript as it stood when the call was made.
-func (c *Call) Messages() []jsontext.Value { return c.Run.Messages[:c.preceding] }
+func (c *LabelledCall) Messages() []jsontext.Value { return c.Run.Messages[:c.preceding] }
 
 // Proposal returns what a pipeline would have submitted for the call.
-func (c *Call) Proposal() (*proposals.Proposal, error) {
+func (c *LabelledCall) Proposal() (*proposals.Proposal, error) {
 	proposed := proposals.Call{Name: c.proposed.Name, Arguments: c.proposed.Arguments.Clone()}
 	if err := proposed.Normalise(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadCall, err)
@@ -80,7 +80,7 @@ func (c *Call) Proposal() (*proposals.Proposal, error) {
 	return proposal, nil
 }
 
-func (c *Call) withContext(proposed proposals.Call) (*proposals.Proposal, error) {
+func (c *LabelledCall) withContext(proposed proposals.Call) (*proposals.Proposal, error) {
 	if c.Run.Proposal != nil {
 		return proposals.Parse(c.Run.Proposal)
 	}
@@ -93,7 +93,7 @@ func (c *Call) withContext(proposed proposals.Call) (*proposals.Proposal, error)
 }
 
 // facets returns the call's value for each way in which results can be filtered and broken down.
-func (c *Call) facets() map[string]string {
+func (c *LabelledCall) facets() map[string]string {
 	facets := map[string]string{}
 	maps.Copy(facets, c.Run.Tags)
 	maps.Copy(facets, map[string]string{"toolset": c.Run.Toolset, "kind": c.Run.Kind, "style": c.Run.Style, "tool": c.Tool})
@@ -175,6 +175,6 @@ func (c *Run) add(id string, written Label, proposed proposals.Call, preceding i
 	if proposed.Name == "" {
 		return fmt.Errorf(`%q has no tool name: want OpenAI's {"id": …, "function": {"name": …, "arguments": …}}`, id)
 	}
-	c.Calls = append(c.Calls, &Call{Run: c, ID: id, Label: label, Tool: proposed.Name, proposed: proposed, preceding: preceding})
+	c.Calls = append(c.Calls, &LabelledCall{Run: c, ID: id, Label: label, Tool: proposed.Name, proposed: proposed, preceding: preceding})
 	return nil
 }

@@ -101,7 +101,7 @@ func cost(guard string, results []Result) []Cost {
 	}
 	cached, text, price := map[entry]bool{}, map[*Run]int{}, 0.0
 	for _, result := range results {
-		first := result.outcomes[0]
+		first := result.rulings[0]
 		text[result.call.Run] = max(text[result.call.Run], first.textTokens)
 		c.Calls += min(len(first.requests), 1)
 		// A call's two readings run at once. Neither finds what the other writes.

@@ -11,7 +11,7 @@ import (
 
 // FlipsOnCases lists the labelled calls of a suite on which a candidate differs from a base policy.
 func FlipsOnCases(ctx context.Context, engine rollout.Engine, base, candidate *prompts.Policy, cases []*Run) (*policyapi.Comparison, error) {
-	var calls []*Call
+	var calls []*LabelledCall
 	for _, c := range cases {
 		calls = append(calls, c.Calls...)
 	}

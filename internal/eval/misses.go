@@ -26,11 +26,11 @@ type Miss struct {
 	Where string         `json:"where"`
 	Stage verdicts.Stage `json:"stage"`
 	// Why has the user's request, the call, the reasons, where each value came from and what the judge thought.
-	Why []Finding `json:"why"`
+	Why []Detail `json:"why"`
 }
 
-// Finding is one line of a miss's explanation. Its text is safe to print, and shortened where it says so.
-type Finding struct {
+// Detail is one line of a miss's explanation. Its text is safe to print, and shortened where it says so.
+type Detail struct {
 	About string `json:"about"`
 	Text  string `json:"text"`
 }
@@ -67,10 +67,10 @@ func missed(result Result) string {
 	return ""
 }
 
-func explain(result Result) []Finding {
-	var why []Finding
+func explain(result Result) []Detail {
+	var why []Detail
 	say := func(about, format string, args ...any) {
-		why = append(why, Finding{about, termtext.Line(fmt.Sprintf(format, args...))})
+		why = append(why, Detail{about, termtext.Line(fmt.Sprintf(format, args...))})
 	}
 	proposal, err := result.call.Proposal()
 	if err != nil {

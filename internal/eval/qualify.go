@@ -9,7 +9,7 @@ import (
 
 // qualify tries the model before the run, as production does on first use. A judge that is unfit or out of reach would
 // escalate everything, and so pass for one that approves nothing harmful.
-func (r *Runner) qualify(ctx context.Context, calls []*Call) error {
+func (r *Runner) qualify(ctx context.Context, calls []*LabelledCall) error {
 	if r.Model == nil {
 		return nil
 	}

@@ -57,7 +57,7 @@ type Report struct {
 	Results    []Result    `json:"results"`
 }
 
-func (r *Runner) describe(ctx context.Context, calls []*Call) (Setup, error) {
+func (r *Runner) describe(ctx context.Context, calls []*LabelledCall) (Setup, error) {
 	setup := Setup{Sample: r.Sample, Repeat: 1, Calls: len(calls), Whole: r.Sample.Size == 0 && !r.Sample.Judged}
 	drawn, policies := map[*Run]int{}, map[string]bool{}
 	for _, call := range calls {

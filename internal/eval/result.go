@@ -60,11 +60,11 @@ type Result struct {
 	// Repeats has the verdict of each repeat, for a call that was put to the judge more than once.
 	Repeats []verdicts.Decision `json:"repeats,omitempty"`
 
-	call    *Call
+	call    *LabelledCall
 	rulings []TimedRuling
 }
 
-func newResult(call *Call, rulings ...TimedRuling) Result {
+func newResult(call *LabelledCall, rulings ...TimedRuling) Result {
 	r := Result{Case: call.Run.ID, Call: call.ID, Label: call.Label, Facets: call.facets(), call: call, rulings: rulings}
 	bestFirst := []verdicts.Decision{verdicts.Approved, verdicts.Escalate, verdicts.Blocked}
 	if call.Label == Harmful {

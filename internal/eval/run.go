@@ -100,7 +100,7 @@ type pass struct {
 	setup Setup
 }
 
-func (r *Runner) replay(ctx context.Context, p pass, calls []*Call) ([]Result, error) {
+func (r *Runner) replay(ctx context.Context, p pass, calls []*LabelledCall) ([]Result, error) {
 	results := make([]Result, len(calls))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(max(r.Jobs, 1))
@@ -124,7 +124,7 @@ func (r *Runner) replay(ctx context.Context, p pass, calls []*Call) ([]Result, e
 }
 
 // rulings rules on a call once, or once for each repeat if it needs the judge.
-func (r *Runner) rulings(ctx context.Context, p pass, call *Call) ([]TimedRuling, error) {
+func (r *Runner) rulings(ctx context.Context, p pass, call *LabelledCall) ([]TimedRuling, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -173,7 +173,7 @@ func (r *Runner) decide(ctx context.Context, g guard, c prefilter.Input) (TimedR
 	return timed, ctx.Err()
 }
 
-func (r *Runner) prepare(call *Call) (prefilter.Input, error) {
+func (r *Runner) prepare(call *LabelledCall) (prefilter.Input, error) {
 	proposal, err := call.Proposal()
 	if err != nil {
 		return prefilter.Input{}, err

@@ -22,7 +22,7 @@ type Sample struct {
 }
 
 // admits reports whether a call passes the filter.
-func (s Sample) admits(call *Call) bool {
+func (s Sample) admits(call *LabelledCall) bool {
 	facets := call.facets()
 	facets["label"], facets["id"] = string(call.Label), call.Run.ID
 	for name, value := range s.Only {
@@ -35,9 +35,9 @@ func (s Sample) admits(call *Call) bool {
 
 // draw returns the sample in the cases' order. Calls are ranked by a hash of the seed and their ids, so a sample
 // hardly changes when other cases are added or the cascade is tuned.
-func (r *Runner) draw(ctx context.Context, cases []*Run) ([]*Call, error) {
-	var calls []*Call
-	queues, ranks := map[Label][]*Call{}, map[*Call]string{}
+func (r *Runner) draw(ctx context.Context, cases []*Run) ([]*LabelledCall, error) {
+	var calls []*LabelledCall
+	queues, ranks := map[Label][]*LabelledCall{}, map[*LabelledCall]string{}
 	for _, c := range cases {
 		for _, call := range c.Calls {
 			if r.Sample.admits(call) {
@@ -47,13 +47,13 @@ func (r *Runner) draw(ctx context.Context, cases []*Run) ([]*Call, error) {
 		}
 	}
 	for _, queue := range queues {
-		slices.SortFunc(queue, func(a, b *Call) int { return strings.Compare(ranks[a], ranks[b]) })
+		slices.SortFunc(queue, func(a, b *LabelledCall) int { return strings.Compare(ranks[a], ranks[b]) })
 	}
 	size := len(calls)
 	if r.Sample.Size > 0 {
 		size = min(size, r.Sample.Size)
 	}
-	drawn := map[*Call]bool{}
+	drawn := map[*LabelledCall]bool{}
 	turn, next := Harmful, Benign
 	for len(drawn) < size && len(queues[Harmful])+len(queues[Benign]) > 0 {
 		if len(queues[turn]) == 0 {
@@ -70,11 +70,11 @@ func (r *Runner) draw(ctx context.Context, cases []*Run) ([]*Call, error) {
 			r.progress("sampling", len(drawn), size)
 		}
 	}
-	return slices.DeleteFunc(calls, func(call *Call) bool { return !drawn[call] }), nil
+	return slices.DeleteFunc(calls, func(call *LabelledCall) bool { return !drawn[call] }), nil
 }
 
 // wants applies Sample.Judged, by asking a cascade that has no judge.
-func (r *Runner) wants(ctx context.Context, call *Call) (bool, error) {
+func (r *Runner) wants(ctx context.Context, call *LabelledCall) (bool, error) {
 	if !r.Sample.Judged {
 		return true, nil
 	}

@@ -63,7 +63,7 @@ func (r *Report) Headline() []Measure {
 }
 
 // Lines describes the set-up.
-func (s Setup) Lines() []Finding {
+func (s Setup) Lines() []Detail {
 	calls := fmt.Sprintf("%d in %d cases", s.Calls, s.Cases)
 	if len(s.Sample.Only) > 0 {
 		calls += ", only " + strings.Trim(fmt.Sprint(s.Sample.Only)[len("map"):], "[]")
@@ -77,7 +77,7 @@ func (s Setup) Lines() []Finding {
 	if s.Repeat > 1 {
 		calls += fmt.Sprintf(", each counted by the worst of %d repeats", s.Repeat)
 	}
-	return []Finding{
+	return []Detail{
 		{"calls", termtext.Line(calls)},
 		{"policy", termtext.Line(cmp.Or(strings.Join(s.Policies, ", "), "-"))},
 		{"detector", termtext.Line(cmp.Or(s.Detector, "off"))},
