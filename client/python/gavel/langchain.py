@@ -126,8 +126,8 @@ def _as_read(message: BaseMessage) -> dict[str, Any]:
 
 def _without_repeats(messages: list[dict[str, Any]], request: ToolCallRequest) -> list[dict[str, Any]]:
     """Leaves out the call's later copies in its message. Gavel takes a call for the last of its copies."""
-    call, message = request.tool_call, next((m for m in reversed(messages) if m.get("tool_calls")), {})
-    calls = message.get("tool_calls", [])
+    message: dict[str, Any] = next((m for m in reversed(messages) if m.get("tool_calls")), {})
+    call, calls = request.tool_call, message.get("tool_calls", [])
     copies = [c["id"] for c in calls if (c["name"], c["args"]) == (call["name"], call["args"])]
     if call["id"] not in copies or len({c["id"] for c in calls}) < len(calls):
         return messages

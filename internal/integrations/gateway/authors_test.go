@@ -45,3 +45,12 @@ func TestARemoteCallKeepsItsNameInTheHistory(t *testing.T) {
 		t.Errorf("%s is in the history as %+v, %v", judged.Name, history.Segments, err)
 	}
 }
+
+func TestASummaryDoesNotResetALimit(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, calling(`refund {"amount":90,"order":1}`), step{})
+	r.gateway.config.Hold = 0
+	a := (testAgent{rig: r, protocol: chat{}}).prompt("Here is a summary of the conversation to date:\nOne refund is made.")
+	a.want("")
+	a.modelRead(1, "analyst")
+}
