@@ -18,7 +18,7 @@ func init() {
 }
 
 type gatewayCmd struct {
-	Listen    string        `help:"The address to listen on." default:"127.0.0.1:8081" placeholder:"ADDR"`
+	Listen    string        `help:"The address to listen on." default:"127.0.0.1:8082" placeholder:"ADDR"`
 	Server    string        `help:"The server's URL. Each agent gives its own key, as its API key." env:"GAVEL_URL" default:"http://127.0.0.1:8080" placeholder:"URL"`
 	Upstream  string        `help:"The provider's base URL. Its key comes from GAVEL_UPSTREAM_KEY." env:"GAVEL_UPSTREAM_URL" required:"" placeholder:"URL"`
 	Policy    string        `help:"A policy that the agents' keys may use, in place of the served one." placeholder:"NAME"`
