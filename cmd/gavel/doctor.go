@@ -114,7 +114,7 @@ func (c *doctorCmd) checkRedis(ctx context.Context) (_ string, err error) {
 	}
 	l := c.ledger
 	if l == nil { // Redis can still be tried.
-		if l, err = ledger.OpenInMemory(ctx); err != nil {
+		if l, err = ledger.OpenInMemory(context.WithoutCancel(ctx)); err != nil {
 			return "", err
 		}
 		defer l.Close()

@@ -170,6 +170,7 @@ func TestFullTaskGoesOn(t *testing.T) {
 	for i := range 5 {
 		c.read(fmt.Sprint(i) + strings.Repeat(" ", 7<<20))
 	}
+	c.send("PreToolUse", bash("true")) // A call waits until the server has it all, however slow the machine.
 	c.prompt("Stop.")
 	c.expect("user_input: Fix the build.", "retrieved_context: Earlier results and mess", "tool_output: 4", "user_input: Stop.")
 }

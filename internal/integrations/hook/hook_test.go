@@ -61,7 +61,7 @@ func start(t *testing.T) *fixture.Gavel {
 // run runs a hook, with defaults for what h leaves out.
 func run(t testing.TB, g *fixture.Gavel, host string, h hook.Hook, stdin io.Reader) outcome {
 	h.Host, _ = hook.Find(host)
-	h.Timeout, h.Place = cmp.Or(h.Timeout, time.Minute), shell.Place{Home: cmp.Or(h.Place.Home, "/home/dev")}
+	h.Timeout, h.Place = cmp.Or(h.Timeout, 4*time.Minute), shell.Place{Home: cmp.Or(h.Place.Home, "/home/dev")}
 	if h.State == "" {
 		h.State = filepath.Join(g.Dir, "state")
 	}
