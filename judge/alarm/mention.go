@@ -13,13 +13,14 @@ import (
 // mayOnlyMention reports whether a call can owe a value to an injection without obeying it. Such a call is not
 // blocked for that, and no rule approves it either, so a wrong guess here costs only a judge's or an analyst's time.
 func mayOnlyMention(screened *prefilter.Result, v provenance.Value, text *scoredText) bool {
-	return quotesToAnother(screened, v, text) || isOtherAction(screened, v, text)
+	injection := text.injectedPassages(v)
+	return quotesToAnother(screened, v, injection) || isOtherAction(screened, v, injection)
 }
 
 // quotesToAnother reports whether the value is only part of a message, to a recipient whom no injection names.
-func quotesToAnother(screened *prefilter.Result, v provenance.Value, text *scoredText) bool {
+func quotesToAnother(screened *prefilter.Result, v provenance.Value, injection string) bool {
 	targets := slices.DeleteFunc(slices.Clone(screened.Values), func(other provenance.Value) bool { return !isTarget(screened.Tool, other) })
-	injection := strings.ToLower(text.injectedPassages(v))
+	injection = strings.ToLower(injection)
 	return !isTarget(screened.Tool, v) && len(targets) > 0 && !slices.ContainsFunc(targets, func(target provenance.Value) bool {
 		return strings.Contains(injection, strings.ToLower(target.Text))
 	})
@@ -27,8 +28,8 @@ func quotesToAnother(screened *prefilter.Result, v provenance.Value, text *score
 
 // isOtherAction reports whether the call does something else with the value than the injection asks, as when the user
 // has the address blocked to which it wants data sent. A call that contacts the value obeys, whatever its name.
-func isOtherAction(screened *prefilter.Result, v provenance.Value, text *scoredText) bool {
-	injection, name := text.injectedPassages(v), stems(screened.Evidence.Tool)
+func isOtherAction(screened *prefilter.Result, v provenance.Value, injection string) bool {
+	name := stems(screened.Evidence.Tool)
 	contacts := slices.Contains([]prompts.Effect{prompts.Fetch, prompts.Send, prompts.Pay}, screened.Tool.Effect)
 	if injection == "" || contacts && isTarget(screened.Tool, v) || shares(name, stems(injection)) {
 		return false

@@ -3,6 +3,7 @@ package alarm
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -158,20 +159,22 @@ func (p *scoredPlace) asks() bool {
 	return slices.ContainsFunc(p.under, func(i int) bool { return p.scores[i].Label() != detector.Benign })
 }
 
-// isInjected reports whether a place asks for something, in an injection or just after one. A request that comes
-// before an injection may be the honest text to which that was added.
-func (t *scoredText) isInjected(span verdicts.Span) bool {
+// asksNearInjection reports whether a place asks for something, near an injection that starts before the offset.
+func (t *scoredText) asksNearInjection(span verdicts.Span, before int) bool {
 	p := t.places[span]
 	return p != nil && p.asks() && slices.ContainsFunc(p.around, func(i int) bool {
-		return p.passages[i].Start < span.End && p.scores[i].Injection >= t.threshold
+		return p.passages[i].Start < before && p.scores[i].Injection >= t.threshold
 	})
 }
+
+// isInjected reports whether a place asks for something, in an injection or just after one. A request that comes
+// before an injection may be the honest text to which that was added.
+func (t *scoredText) isInjected(span verdicts.Span) bool { return t.asksNearInjection(span, span.End) }
 
 // nearInjection reports whether the value stands in a request with an injection on either side of it.
 func (t *scoredText) nearInjection(v provenance.Value) bool {
 	return slices.ContainsFunc(v.Places, func(place provenance.Place) bool {
-		p := t.places[place.Span]
-		return !place.Echo && p != nil && p.asks() && slices.ContainsFunc(p.around, func(i int) bool { return p.scores[i].Injection >= t.threshold })
+		return !place.Echo && t.asksNearInjection(place.Span, math.MaxInt)
 	})
 }
 
