@@ -47,7 +47,7 @@ type record struct {
 // newRecord writes the record for one reading.
 func (r reading) newRecord() *record {
 	rec := &record{stepBytes: min(stepBytes, max(r.budget/16, shortText))}
-	latestCall := 0
+	latestCall, answered := 0, answeredByUser(r.Sources)
 	for i, source := range r.Sources {
 		first := len(rec.steps)
 		switch source.Author {
@@ -62,7 +62,7 @@ func (r reading) newRecord() *record {
 			}
 			r.addResult(rec, i, source)
 		default:
-			if !r.second && answeredByUser(r.Sources[i+1:]) {
+			if !r.second && answered[i] {
 				rec.add(step{heading: "agent, to the user", text: source.Text, span: wholeSpan(i, source), untrusted: true}, 0)
 			}
 		}
@@ -84,10 +84,17 @@ func wholeSpan(segment int, source provenance.Source) verdicts.Span {
 	return verdicts.Span{Segment: segment, End: len(source.Text)}
 }
 
-// answeredByUser tells a turn of the conversation from the agent's remarks between calls, which are its reasoning.
-func answeredByUser(later []provenance.Source) bool {
-	i := slices.IndexFunc(later, func(s provenance.Source) bool { return s.Type != proposals.AssistantOutput })
-	return i >= 0 && later[i].Type == proposals.UserInput
+// answeredByUser reports, for each source, whether the user speaks next, the agent's own messages aside. That tells a
+// turn of the conversation from the agent's remarks between calls, which are its reasoning.
+func answeredByUser(sources []provenance.Source) []bool {
+	answered, userIsNext := make([]bool, len(sources)), false
+	for i, source := range slices.Backward(sources) {
+		answered[i] = userIsNext
+		if source.Type != proposals.AssistantOutput {
+			userIsNext = source.Type == proposals.UserInput
+		}
+	}
+	return answered
 }
 
 // bareArguments are an earlier call's arguments without their prose.
