@@ -40,7 +40,7 @@ faults:
 
 FUZZTIME ?= 30s
 fuzz:
-	scripts/fuzz $(FUZZTIME)
+	scripts/fuzz $(FUZZTIME) $(FUZZFLAGS)
 
 # Runs real agent SDKs through the gateway, with a scripted model.
 sdks:
