@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"gavel/internal/refusal"
@@ -11,78 +10,106 @@ import (
 	"gavel/verdicts/ledger"
 )
 
-// usageAge is the least time between counts of a tenant's usage. What other processes add meanwhile goes unseen, so a
-// quota can be overshot by that much. Exact quotas would need a lock that all of a tenant's writers share.
+// usageAge is the least time between counts of a tenant's usage. What other processes add meanwhile goes unseen, so
+// together they can overshoot a quota by that much. Exact quotas would need a lock that all of a tenant's writers share.
 const usageAge = time.Second
 
-// usage is a recent count of what a tenant holds, plus what this process has added since.
+// usage is what a tenant holds, as far as this process knows. It may count twice what was written during a count.
 type usage struct {
-	cases, tasks, bytes atomic.Int64
-
 	counting sync.Mutex
-	// due is when to count again, in Unix nanoseconds.
-	due atomic.Int64
+
+	mu      sync.Mutex
+	counted ledger.Usage
+	// writing is taken by transactions under way, and written by those that have ended since the last count began.
+	writing, written ledger.Usage
+	due              time.Time
 }
 
-// usageOf counts again when that is due. Only one caller does, and the others go on with the last count.
-func (g *Gate) usageOf(ctx context.Context, tenant string) (*usage, error) {
+func (u *usage) total() ledger.Usage { return u.counted.Plus(u.writing).Plus(u.written) }
+
+// quota is what one transaction takes of its tenant's limits. Call settle when that has ended.
+type quota struct {
+	usage  *usage
+	limits *Limits
+	taken  ledger.Usage
+}
+
+// quotaOf counts the tenant's usage again if need be. Callers wait for that only if the last count cannot serve.
+func (g *Gate) quotaOf(ctx context.Context, tenant string) (*quota, error) {
 	found, ok := g.usages.Load(tenant)
 	if !ok {
 		found, _ = g.usages.LoadOrStore(tenant, &usage{})
 	}
-	u, began := found.(*usage), time.Now()
-	if began.UnixNano() < u.due.Load() || !u.counting.TryLock() {
-		return u, nil
+	u := found.(*usage)
+	q := &quota{usage: u, limits: &g.limits}
+	switch due, urgent := q.needsCount(); {
+	case urgent:
+		u.counting.Lock()
+	case !due || !u.counting.TryLock():
+		return q, nil
 	}
 	defer u.counting.Unlock()
-	counted, err := g.ledger.Read(ctx).Usage(tenant)
+	if due, urgent := q.needsCount(); !due && !urgent {
+		return q, nil
+	}
+	return q, u.count(g.ledger.Read(ctx), tenant)
+}
+
+// needsCount is urgent at first, and when proposals that may have been decided since would fill the room for cases.
+func (q *quota) needsCount() (due, urgent bool) {
+	u := q.usage
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return time.Now().After(u.due), u.due.IsZero() || u.written.Cases > 0 && u.total().Cases >= int64(q.limits.MaxCases)
+}
+
+func (u *usage) count(r ledger.Reader, tenant string) error {
+	u.mu.Lock()
+	began, included := time.Now(), u.written
+	u.mu.Unlock()
+	counted, err := r.Usage(tenant)
 	if err != nil {
-		return nil, err
-	}
-	u.cases.Store(counted.OpenCases)
-	u.tasks.Store(counted.OpenTasks)
-	u.bytes.Store(counted.RawBytes)
-	// A tenant that holds much is counted less often, so that counting takes a small share of the time.
-	u.due.Store(began.Add(max(usageAge, min(50*time.Since(began), 10*usageAge))).UnixNano())
-	return u, nil
-}
-
-// check refuses what would pass a limit.
-func (u *usage) check(more ledger.Usage, limits Limits) error {
-	switch {
-	case more.OpenCases > 0 && u.cases.Load() >= int64(limits.MaxCases):
-		return overQuota("too_many_cases", "%d of this tenant's cases are waiting for an analyst", limits.MaxCases).WithHint("review or withdraw some")
-	case more.OpenTasks > 0 && u.tasks.Load() >= int64(limits.MaxTasks):
-		return overQuota("too_many_tasks", "this tenant has %d tasks open", limits.MaxTasks).WithHint("close those that have ended")
-	case more.RawBytes > 0 && u.bytes.Load()+more.RawBytes > limits.MaxStored:
-		return overQuota("storage_full", "this tenant may store %d MiB of context", limits.MaxStored>>20).WithHint("close tasks, review cases or end capture")
-	}
-	return nil
-}
-
-// take adds to the usage, unless check refuses. The next count corrects what is taken and not used.
-func (u *usage) take(more ledger.Usage, limits Limits) error {
-	if err := u.check(more, limits); err != nil {
 		return err
 	}
-	u.cases.Add(more.OpenCases)
-	u.tasks.Add(more.OpenTasks)
-	u.bytes.Add(more.RawBytes)
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.counted, u.written = counted, u.written.Minus(included)
+	// A tenant that holds much is counted less often, so that counting takes a small share of the time.
+	u.due = began.Add(max(usageAge, min(50*time.Since(began), 10*usageAge)))
 	return nil
 }
 
-// takeQuota counts a snapshot that is about to be stored. An open proposal may yet escalate, so it needs room for a case.
-func (g *Gate) takeQuota(a *admission) error {
-	if a.screened.Open {
-		if err := a.usage.check(ledger.Usage{OpenCases: 1}, g.limits); err != nil {
-			return err
-		}
+// take refuses what would pass a limit. The next count corrects what is taken and not used.
+func (q *quota) take(more ledger.Usage) error {
+	u, limits := q.usage, q.limits
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	switch total := u.total().Plus(more); {
+	case more.Cases > 0 && total.Cases > int64(limits.MaxCases):
+		return overQuota("too_many_cases", "%d of this tenant's calls are waiting for an analyst or a worker", limits.MaxCases).WithHint("review or withdraw some")
+	case more.OpenTasks > 0 && total.OpenTasks > int64(limits.MaxTasks):
+		return overQuota("too_many_tasks", "this tenant has %d tasks open", limits.MaxTasks).WithHint("close those that have ended")
+	case more.RawBytes > 0 && total.RawBytes > limits.MaxStored:
+		return overQuota("storage_full", "this tenant may store %d MiB of context", limits.MaxStored>>20).WithHint("close tasks, review cases or end capture")
 	}
+	u.writing, q.taken = u.writing.Plus(more), q.taken.Plus(more)
+	return nil
+}
+
+func (q *quota) settle() {
+	u := q.usage
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.writing, u.written = u.writing.Minus(q.taken), u.written.Plus(q.taken)
+}
+
+// takeQuota counts a snapshot that is about to be stored. An open proposal may yet escalate, so it takes a case's room.
+func (a *admission) takeQuota() error {
 	more := ledger.Usage{RawBytes: int64(len(a.raw))}
-	if !a.screened.Open && a.record.Decision == verdicts.Escalate {
-		more.OpenCases = 1
+	if a.screened.Open || a.record.Decision == verdicts.Escalate {
+		more.Cases = 1
 	}
-	return a.usage.take(more, g.limits)
+	return a.quota.take(more)
 }
 
 func overQuota(code, format string, args ...any) *refusal.Error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -84,6 +85,30 @@ func TestQuotasRefuseOnlyWhatWouldBeHeld(t *testing.T) {
 		f.must(err)
 		if verdicts := f.count("verdicts"); verdicts != 6 {
 			f.t.Errorf("got %d verdicts, want 6", verdicts)
+		}
+	})
+}
+
+func TestABurstCannotOvershootAQuota(t *testing.T) {
+	inEachEngine(t, gate.Limits{MaxCases: 5, MaxTasks: 5}, func(f *fixture) {
+		var burst sync.WaitGroup
+		for i := range 32 {
+			burst.Go(func() { _, _ = f.Submit(f.t.Context(), f.pipeline, propose("", call("held", i))) })
+			burst.Go(func() { _, _ = f.OpenTask(f.t.Context(), f.pipeline, proposals.Task{}) })
+		}
+		burst.Wait()
+		for _, table := range []string{"escalations", "tasks"} {
+			if got := f.count(table); got == 0 || got > 5 {
+				f.t.Errorf("got %d %s, want 1 to 5", got, table)
+			}
+		}
+	})
+}
+
+func TestDecidedProposalsLeaveRoomForCases(t *testing.T) {
+	inEachEngine(t, gate.Limits{MaxCases: 2}, func(f *fixture) {
+		for i := range 6 {
+			f.expect(verdicts.Approved, propose("", call("judged", i)))
 		}
 	})
 }

@@ -51,8 +51,8 @@ type admission struct {
 	cost     cost
 	// size is the bulk of the proposal as it came, without its task's text.
 	size int
-	// usage is the tenant's, and is set if raw is.
-	usage *usage
+	// quota is set if raw is.
+	quota *quota
 }
 
 // Submit admits a normalised proposal. It returns once the ledger holds either the prefilter's verdict or the open
@@ -165,11 +165,10 @@ func (g *Gate) admit(ctx context.Context, a *admission) (_ Answer, err error) {
 		if a.raw, err = a.snapshot.Encode(); err != nil {
 			return Answer{}, refusal.Invalidf("the proposal cannot be stored as JSON: its text must be valid UTF-8")
 		}
-		held, err := g.usageOf(ctx, r.Tenant)
-		if err != nil {
+		if a.quota, err = g.quotaOf(ctx, r.Tenant); err != nil {
 			return Answer{}, err
 		}
-		a.usage = held
+		defer a.quota.settle()
 	}
 	var joined string
 	err = g.ledger.Write(ctx, func(tx *ledger.Tx) (err error) {
@@ -241,7 +240,7 @@ func (g *Gate) store(tx *ledger.Tx, a *admission, task *ledger.Task) (err error)
 	if err != nil || (!undecided && a.capturedUntil.IsZero()) {
 		return err
 	}
-	if err = g.takeQuota(a); err == nil {
+	if err = a.takeQuota(); err == nil {
 		return tx.PutSnapshot(r.Tenant, r.ID, a.raw, a.snapshot.Text, a.capturedUntil)
 	}
 	if undecided {

@@ -22,18 +22,19 @@ func (g *Gate) AppendTask(ctx context.Context, key ledger.Key, id string, read p
 	if err != nil {
 		return g.RefuseContext(ctx, key, id, err)
 	}
-	return g.addContext(ctx, key, id, read, func(tx *ledger.Tx, _ *usage) (*ledger.Task, []byte, error) {
+	return g.addContext(ctx, key, id, read, func(tx *ledger.Tx, _ *quota) (*ledger.Task, []byte, error) {
 		task, err := openTask(tx.Reader, key.Tenant, id, tx.Now)
 		return task, encoded, err
 	})
 }
 
 // addContext stores a context and indexes it. find gives the task, and the context's JSON unless there is nothing to add.
-func (g *Gate) addContext(ctx context.Context, key ledger.Key, id string, read proposals.Context, find func(*ledger.Tx, *usage) (*ledger.Task, []byte, error)) error {
-	held, err := g.usageOf(ctx, key.Tenant)
+func (g *Gate) addContext(ctx context.Context, key ledger.Key, id string, read proposals.Context, find func(*ledger.Tx, *quota) (*ledger.Task, []byte, error)) error {
+	held, err := g.quotaOf(ctx, key.Tenant)
 	if err != nil {
 		return err
 	}
+	defer held.settle()
 	var task *ledger.Task
 	var encoded []byte
 	var refused error
@@ -43,7 +44,7 @@ func (g *Gate) addContext(ctx context.Context, key ledger.Key, id string, read p
 		}
 		traceContext(ctx, task)
 		if refused = errTaskTooLarge; task.Bytes+len(encoded) <= MaxTaskBytes {
-			refused = held.take(ledger.Usage{RawBytes: int64(len(encoded))}, g.limits)
+			refused = held.take(ledger.Usage{RawBytes: int64(len(encoded))})
 		}
 		if err = refused; err == nil && encoded != nil {
 			err = tx.AppendTask(task, encoded, len(read.Segments))

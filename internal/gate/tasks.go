@@ -47,7 +47,7 @@ func (g *Gate) OpenTask(ctx context.Context, key ledger.Key, request proposals.T
 			return "", err
 		}
 	}
-	err = g.addContext(ctx, key, request.ID, request.Context, func(tx *ledger.Tx, held *usage) (*ledger.Task, []byte, error) {
+	err = g.addContext(ctx, key, request.ID, request.Context, func(tx *ledger.Tx, held *quota) (*ledger.Task, []byte, error) {
 		task, err := g.beginTask(tx, held, key.Tenant, policy.Name, request)
 		opening := ledger.Hash(string(encoded))
 		if err != nil || encoded == nil || opening == task.Opening {
@@ -63,7 +63,7 @@ func (g *Gate) OpenTask(ctx context.Context, key ledger.Key, request proposals.T
 }
 
 // beginTask returns the task that a request names, opening it if need be. Its limits can never be widened.
-func (g *Gate) beginTask(tx *ledger.Tx, held *usage, tenant, policy string, request proposals.Task) (*ledger.Task, error) {
+func (g *Gate) beginTask(tx *ledger.Tx, held *quota, tenant, policy string, request proposals.Task) (*ledger.Task, error) {
 	task, err := tx.Task(tenant, request.ID)
 	switch {
 	case errors.Is(err, ledger.ErrNotFound):
@@ -81,7 +81,7 @@ func (g *Gate) beginTask(tx *ledger.Tx, held *usage, tenant, policy string, requ
 			return nil, err
 		}
 	}
-	if err := held.take(ledger.Usage{OpenTasks: 1}, g.limits); err != nil {
+	if err := held.take(ledger.Usage{OpenTasks: 1}); err != nil {
 		return nil, err
 	}
 	task.Generation, task.Policy = uuid.NewV7().String(), cmp.Or(request.Policy, policy)
