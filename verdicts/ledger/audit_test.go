@@ -14,12 +14,12 @@ import (
 	"gavel/verdicts/ledger"
 )
 
-// decided makes a verdict of the default tenant. An escalation stays open for an hour.
+// decided makes a verdict of the default tenant. An approval or an escalation lasts an hour.
 func decided(id, tool string, decision verdicts.Decision) *ledger.Record {
 	r := &ledger.Record{Tenant: ledger.DefaultTenant, KeyID: "key_agent", AdmittedAt: time.Now(), DecidedAt: time.Now()}
 	r.ID, r.Digest, r.Decision, r.Stage = id, "sha256:"+id, decision, verdicts.StagePrefilter
 	r.Policy, r.Evidence = verdicts.PolicyRef{Name: "office", Version: "v1"}, verdicts.Evidence{Tool: tool, Effect: "send"}
-	if decision == verdicts.Escalate {
+	if decision != verdicts.Blocked {
 		r.ExpiresAt = time.Now().Add(time.Hour)
 	}
 	return r
@@ -96,14 +96,20 @@ func TestAuditSearchFindsEachMatchOnceInOrder(t *testing.T) {
 func TestVerifyNamesTheFirstEventThatWasTamperedWith(t *testing.T) {
 	t.Parallel()
 	for want, tamperings := range map[int64][]string{
-		1: {`DELETE FROM audit WHERE seq = 1`, `DELETE FROM audit`, `UPDATE verdicts SET digest = 'sha256:other' WHERE id = 'a'`},
+		1: {
+			`DELETE FROM audit WHERE seq = 1`, `DELETE FROM audit`, `UPDATE verdicts SET digest = 'sha256:other' WHERE id = 'a'`,
+			`UPDATE verdicts SET expires_at = expires_at + 1 WHERE id = 'a'`,
+		},
 		2: {
 			`UPDATE audit SET actor = 'key_other' WHERE seq = 2`, `DELETE FROM audit WHERE seq = 2`,
 			`UPDATE verdicts SET decision = 'APPROVED' WHERE id = 'b'`, `UPDATE verdicts SET tenant = 'other' WHERE id = 'b'`,
 			`DELETE FROM verdicts WHERE id = 'b'`, `UPDATE verdicts SET ruling = REPLACE(ruling, 'BLOCKED', 'APPROVED')`,
 		},
 		3: {`UPDATE audit SET detail = 'not JSON' WHERE seq = 3`, `DELETE FROM escalations WHERE id = 'c'`},
-		4: {`UPDATE escalations SET outcome = 'approve' WHERE id = 'c'`, `UPDATE escalations SET resolved_digest = 'sha256:other'`},
+		4: {
+			`UPDATE escalations SET outcome = 'approve' WHERE id = 'c'`, `UPDATE escalations SET resolved_digest = 'sha256:other'`,
+			`UPDATE verdicts SET expires_at = expires_at + 1 WHERE id = 'c'`,
+		},
 		5: {`DELETE FROM audit WHERE seq = 5`, `UPDATE escalations SET outcome = 'approve' WHERE id = 'open'`},
 		9: {`CREATE TABLE f AS SELECT * FROM verdicts LIMIT 1; UPDATE f SET id = 'f', seq = 9; INSERT INTO verdicts SELECT * FROM f`},
 	} {

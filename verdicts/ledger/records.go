@@ -91,6 +91,8 @@ type verdictDetail struct {
 	Policy   string            `json:"policy"`
 	Version  string            `json:"version"`
 	Reasons  []string          `json:"reasons"`
+	// ExpiresAt is an approval's, in Unix milliseconds.
+	ExpiresAt int64 `json:"expires_ms,omitzero"`
 }
 
 // AddVerdict stores a new verdict, and opens its review if it is an escalation.
@@ -104,7 +106,10 @@ func (tx *Tx) AddVerdict(r *Record) error {
 		return err
 	}
 	tool := storable(r.Evidence.Tool)
-	detail := verdictDetail{r.Decision, r.Stage, tool, r.Digest, r.Policy.Name, r.Policy.Version, nil}
+	detail := verdictDetail{r.Decision, r.Stage, tool, r.Digest, r.Policy.Name, r.Policy.Version, nil, 0}
+	if r.Decision == verdicts.Approved {
+		detail.ExpiresAt = Millis(r.ExpiresAt)
+	}
 	for _, reason := range r.Reasons {
 		detail.Reasons = append(detail.Reasons, reason.Code)
 	}
@@ -157,6 +162,7 @@ func (tx *Tx) Resolve(r *Record, reasonUntil time.Time) error {
 	return tx.Audit(r.Tenant, EventReview, r.Reviewer, r.ID, map[string]any{
 		"decision": resolution.Decision, "digest": resolution.Digest, "tool": r.Evidence.Tool,
 		"policy": r.Policy.Name, "version": r.Policy.Version, "waited_ms": tx.Now.Sub(r.DecidedAt).Milliseconds(),
+		"expires_ms": Millis(r.ExpiresAt),
 	})
 }
 

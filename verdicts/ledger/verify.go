@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tidwall/gjson"
+
 	"gavel/verdicts"
 )
 
@@ -42,6 +44,8 @@ type link struct {
 	id, tenant, decision, ruling, digest string
 	// unredeemed says that the event is a redemption, and its approval is stored as unused.
 	unredeemed bool
+	// expiresAt is when the subject's approval is stored as ending.
+	expiresAt int64
 	// outcome is noReview unless the subject was escalated. reviewed says that the chain has a review of it.
 	outcome        verdicts.Outcome
 	resolvedDigest string
@@ -53,13 +57,14 @@ const noReview = "none"
 const selectLinks = `SELECT ` + eventColumns + `, COALESCE(v.id, ''), COALESCE(v.tenant, ''), COALESCE(v.decision, ''),
 	COALESCE(v.ruling, ''), COALESCE(v.digest, ''),
 	a.kind = 'redemption' AND EXISTS (SELECT 1 FROM verdicts WHERE id = a.subject AND redeemed_at = 0),
+	COALESCE(v.expires_at, (SELECT expires_at FROM verdicts WHERE id = e.id), 0),
 	COALESCE(e.outcome, '` + noReview + `'), COALESCE(e.resolved_digest, ''),
 	e.id IS NOT NULL AND EXISTS (SELECT 1 FROM audit WHERE subject = e.id AND kind <> 'verdict' AND kind = 'review')
 	FROM audit a LEFT JOIN verdicts v ON v.seq = a.seq LEFT JOIN escalations e ON e.id = a.subject
 	WHERE a.seq > $1 AND a.seq <= $2 ORDER BY a.seq LIMIT $3`
 
 func scanLink(row Scanner) (l link, err error) {
-	l.Event, err = scanEvent(row, &l.id, &l.tenant, &l.decision, &l.ruling, &l.digest, &l.unredeemed, &l.outcome, &l.resolvedDigest, &l.reviewed)
+	l.Event, err = scanEvent(row, &l.id, &l.tenant, &l.decision, &l.ruling, &l.digest, &l.unredeemed, &l.expiresAt, &l.outcome, &l.resolvedDigest, &l.reviewed)
 	return l, err
 }
 
@@ -102,7 +107,7 @@ func (r Reader) extend(chain *Chain, l link, anchors []Anchor) error {
 	if l.Link(chain.Head.Hash) != l.Hash {
 		return &BrokenChain{l.Seq, "it does not match its hash"}
 	}
-	if !l.agrees() {
+	if !l.agrees() || l.isExtended() {
 		return &BrokenChain{l.Seq, fmt.Sprintf("what is stored for %.80q does not agree with it", l.Subject)}
 	}
 	for _, anchor := range anchors {
@@ -136,6 +141,12 @@ func (l link) agrees() bool {
 		return l.id == "" && said.Decision == l.outcome && said.Digest == l.resolvedDigest
 	}
 	return l.id == "" && !l.unredeemed
+}
+
+// isExtended reports whether an approval is stored as lasting longer than its event says. Older events do not say.
+func (l link) isExtended() bool {
+	said := gjson.GetBytes(l.Detail, "expires_ms")
+	return said.Exists() && l.expiresAt > said.Int()
 }
 
 // findStray looks for a verdict or an event that was slipped in before or after the chain. An event with no hash has
