@@ -5,12 +5,14 @@ import (
 	"strings"
 )
 
-// AutoApproval spares the judge the calls of one tool whose every value has an origin that it lists.
+// AutoApproval spares the judge the calls of one tool whose every value has an origin that it lists, or whose digest it lists.
 // It replaces only the tool's own action Judge, and so lifts nothing that a rule, a limit or a fact has asked for.
 type AutoApproval struct {
 	Name string
 	Tool string
-	From From
+	// An entry has either From or Digests.
+	From    From
+	Digests []string
 	// When is nil, or a further condition.
 	When *Condition
 }
@@ -32,6 +34,11 @@ type ValueOrigins struct {
 	Origins []string
 }
 
+// Admits reports whether the entry covers a call. traced says that values is all there is to know of the call's origins.
+func (a AutoApproval) Admits(digest string, values []ValueOrigins, traced bool) bool {
+	return slices.Contains(a.Digests, digest) || a.From != nil && traced && a.From.Admits(values)
+}
+
 // Admits reports whether each value has one of the origins listed for its argument.
 func (f From) Admits(values []ValueOrigins) bool {
 	return !slices.ContainsFunc(values, func(v ValueOrigins) bool {
@@ -49,10 +56,11 @@ func (t *Tool) CanAutoApprove() bool { return !t.Inspect && (t.Clean == Judge ||
 func (t *Tool) Declares(path string) bool { return path != "" && t.declares()(path) }
 
 type autoApprovalSource struct {
-	Name string `json:"name"`
-	Tool string `json:"tool"`
-	From From   `json:"from"`
-	When string `json:"when"`
+	Name    string   `json:"name"`
+	Tool    string   `json:"tool"`
+	From    From     `json:"from"`
+	Digests []string `json:"digests"`
+	When    string   `json:"when"`
 }
 
 const autoApproveKey = "auto_approve"
@@ -70,11 +78,14 @@ func (c *compiler) autoApprovals() {
 		if !tool.CanAutoApprove() {
 			c.warnf(c.yaml.at(autoApproveKey, i), "dead rule: auto_approve decides only for a tool whose action is judge, and that has no inspect")
 		}
+		if (source.From == nil) == (source.Digests == nil) {
+			c.errorf(c.yaml.at(autoApproveKey, i), "give either from or digests")
+		}
 		for path, origins := range source.From {
 			c.checkOrigins(tool, path, origins, c.yaml.at(autoApproveKey, i, "from", path))
 		}
 		when := c.condition(source.When, map[string]*Tool{source.Tool: tool}, autoApproveKey, i)
-		c.policy.AutoApprovals = append(c.policy.AutoApprovals, AutoApproval{source.Name, source.Tool, source.From, when})
+		c.policy.AutoApprovals = append(c.policy.AutoApprovals, AutoApproval{source.Name, source.Tool, source.From, source.Digests, when})
 	}
 }
 

@@ -28,7 +28,10 @@ func (p *Policy) RuleTexts(r verdicts.Ruling) map[string]string {
 	}
 	for _, entry := range p.AutoApprovals {
 		if slices.Contains(r.Evidence.Rules, entry.Name) {
-			texts[entry.Name] = "auto_approve with values from " + strings.TrimPrefix(fmt.Sprint(entry.From), "map")
+			texts[entry.Name] = "auto_approve this very call"
+			if entry.From != nil {
+				texts[entry.Name] = "auto_approve with values from " + strings.TrimPrefix(fmt.Sprint(entry.From), "map")
+			}
 		}
 	}
 	for _, exception := range p.Exceptions {

@@ -13,6 +13,13 @@ func (p *Proposal) EarlierCalls() []Call {
 	return append(calls, p.Siblings()...)
 }
 
+// IsRepeat reports whether the agent has made the proposed call before.
+func (p *Proposal) IsRepeat() bool {
+	return slices.ContainsFunc(p.EarlierCalls(), func(call Call) bool {
+		return call.Name == p.Call.Name && call.canonical()[1] == string(p.Call.Arguments)
+	})
+}
+
 // Siblings lists the pending calls that come before the proposed one. Of several equal calls the proposed one is
 // taken to be the last, and if it is not there at all, to follow them all.
 func (p *Proposal) Siblings() []Call {

@@ -91,6 +91,9 @@ func (c *policySuggestCmd) describe(w io.Writer, s *policyapi.Suggestions) {
 	for _, rule := range s.Rules {
 		say("%s fits %d of %s, and none of %d refused.", rule.Name, rule.Changed, counted(rule.Approved, "approved call"), rule.Refused)
 		say("  It would have changed %s.", strings.Join(rule.Calls[:min(len(rule.Calls), namedCalls)], ", "))
+		if len(rule.Digests) > 0 {
+			say("  It approves %s, whoever asks. The diff names an approval of each.", counted(len(rule.Digests), "exact call"))
+		}
 		for _, path := range slices.Sorted(maps.Keys(rule.From)) {
 			if fields := slices.DeleteFunc(slices.Clone(rule.From[path]), prompts.IsAuthor); len(fields) > 0 {
 				say("  Check who can write %s, which may give %s.", strings.Join(fields, " and "), path)

@@ -868,6 +868,9 @@ components:
         name: {type: string}
         tool: {type: string}
         from: {type: object, additionalProperties: {type: array, items: {type: string}}}
+        digests:
+          type: array
+          items: {type: object, properties: {digest: {type: string}, approved: {type: integer}, example: {type: string}}}
         approved: {type: integer}
         changed: {type: integer}
         calls: {type: array, items: {type: string}}

@@ -24,6 +24,8 @@ type Observations struct {
 // history is the evidence about one tool.
 type history struct {
 	approved, refused tally
+	// repeats goes by digest.
+	repeats map[string]*repeat
 	// needsPerson counts the approved calls that the policy keeps for an analyst.
 	needsPerson int
 }
@@ -54,14 +56,15 @@ func NewObservations(policy *prompts.Policy) *Observations {
 
 func (o *Observations) of(tool string) *history {
 	if o.tools[tool] == nil {
-		o.tools[tool] = &history{approved: tally{shapes: map[string]*shape{}}, refused: tally{shapes: map[string]*shape{}}}
+		o.tools[tool] = &history{approved: tally{shapes: map[string]*shape{}}, refused: tally{shapes: map[string]*shape{}}, repeats: map[string]*repeat{}}
 	}
 	return o.tools[tool]
 }
 
-func (t *tally) add(id string, values []prompts.ValueOrigins, admissible bool) {
+// add returns the call's shape, if it is admissible.
+func (t *tally) add(id string, values []prompts.ValueOrigins, admissible bool) *shape {
 	if t.calls++; !admissible {
-		return
+		return nil
 	}
 	compare := func(a, b prompts.ValueOrigins) int {
 		return cmp.Or(strings.Compare(a.Path, b.Path), slices.Compare(a.Origins, b.Origins))
@@ -76,24 +79,32 @@ func (t *tally) add(id string, values []prompts.ValueOrigins, admissible bool) {
 	if s.calls++; len(s.ids) < maxNamed {
 		s.ids = append(s.ids, id)
 	}
+	return s
 }
 
 // AddCase adds a call whose context is at hand, and which should or should not run.
 func (o *Observations) AddCase(id string, in prefilter.Input, approved bool) {
 	name := in.Proposal.Call.Name
-	if _, declared := o.policy.Tool(name); !declared {
+	tool, declared := o.policy.Tool(name)
+	if !declared {
 		return
+	}
+	h, digest := o.of(name), in.Proposal.Call.Digest()
+	if !approved {
+		h.repeatOf(tool, digest).refuse()
 	}
 	switch action := prefilter.Screen(in).Action; {
 	case action == prompts.ApprovalRequired && approved:
-		o.of(name).needsPerson++
+		h.needsPerson++
 	case action != prompts.Judge: // No entry could change its verdict.
 	case approved:
 		values, admissible := prefilter.Origins(in)
-		o.of(name).approved.add(id, values, admissible)
+		if s := h.approved.add(id, values, admissible); !in.Proposal.IsRepeat() {
+			h.repeatOf(tool, digest).approve(id, "", s)
+		}
 	default:
 		values, admissible := prefilter.Origins(in)
-		o.of(name).refused.add(id, values, admissible)
+		h.refused.add(id, values, admissible)
 	}
 }
 
@@ -111,13 +122,17 @@ func (o *Observations) AddVerdict(v *verdicts.Verdict, approved bool) {
 	switch {
 	case !approved:
 		h.refused.add(v.ID, possibleOrigins(tool, v.Arguments), true)
+		h.repeatOf(tool, v.Digest).refuse()
 	case action == prompts.ApprovalRequired || len(v.Evidence.Rules) > 0:
 		h.needsPerson++
 	case action == prompts.Judge:
 		values, admissible := likelyOrigins(tool, v.Arguments)
-		decided := func(a prompts.AutoApproval) bool { return a.Tool == v.Evidence.Tool && a.From.Admits(values) }
-		if !admissible || !slices.ContainsFunc(o.policy.AutoApprovals, decided) {
-			h.approved.add(v.ID, values, admissible && tool.CanAutoApprove())
+		decided := func(a prompts.AutoApproval) bool {
+			return a.Tool == v.Evidence.Tool && a.Admits(v.Digest, values, admissible)
+		}
+		if !slices.ContainsFunc(o.policy.AutoApprovals, decided) {
+			s := h.approved.add(v.ID, values, admissible && tool.CanAutoApprove())
+			h.repeatOf(tool, v.Digest).approve(v.ID, v.TaskID, s)
 		}
 	}
 }

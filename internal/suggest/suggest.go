@@ -17,7 +17,7 @@ import (
 // DefaultMin is the fewest approvals that may support an origin. With one, a single slip would become a rule.
 const DefaultMin = 3
 
-// Suggest proposes at most one entry for each tool, or for the one named.
+// Suggest proposes entries for each tool, or for the one named: one by origins, and one by digests.
 func (o *Observations) Suggest(only string, least int) (*policyapi.Suggestions, error) {
 	if _, declared := o.policy.Tool(only); only != "" && !declared {
 		return nil, fmt.Errorf("the policy has no tool %q", only)
@@ -32,19 +32,30 @@ func (o *Observations) Suggest(only string, least int) (*policyapi.Suggestions, 
 			continue
 		}
 		from, objection := o.learn(o.policy.Tools[tool], h, least)
-		if from == nil {
-			result.Passed[tool] = h.explain(least, objection)
-			continue
-		}
-		rule := policyapi.Suggestion{Name: o.freeName(tool, result.Rules), Tool: tool, From: from, Approved: h.approved.calls, Refused: h.refused.calls}
+		byOrigins := policyapi.Suggestion{Tool: tool, From: from, Approved: h.approved.calls, Refused: h.refused.calls}
 		for _, s := range h.approved.commonestFirst() {
-			if from.Admits(s.values) {
-				rule.Changed, rule.Calls = rule.Changed+s.calls, append(rule.Calls, s.ids[:min(len(s.ids), maxNamed-len(rule.Calls))]...)
+			if from != nil && from.Admits(s.values) {
+				credit(&byOrigins, s.calls, s.ids)
 			}
 		}
-		result.Rules = append(result.Rules, rule)
+		byDigests := policyapi.Suggestion{Tool: tool, Approved: h.approved.calls, Refused: h.refused.calls}
+		h.learnRepeats(&byDigests, from, least)
+		for _, rule := range []policyapi.Suggestion{byOrigins, byDigests} {
+			if rule.Changed > 0 {
+				rule.Name = o.freeName(tool, result.Rules)
+				result.Rules = append(result.Rules, rule)
+			}
+		}
+		if byOrigins.Changed+byDigests.Changed == 0 {
+			result.Passed[tool] = h.explain(least, objection)
+		}
 	}
 	return result, write(o.policy, result)
+}
+
+// credit adds calls that a rule would have changed.
+func credit(rule *policyapi.Suggestion, calls int, ids []string) {
+	rule.Changed, rule.Calls = rule.Changed+calls, append(rule.Calls, ids[:min(len(ids), maxNamed-len(rule.Calls))]...)
 }
 
 func (t tally) commonestFirst() []*shape {

@@ -19,6 +19,7 @@ const tools = `name: billing # Kept.
 tools:
   get_bill: {effect: read, schema: {additionalProperties: true}}
   pay: {effect: pay, roles: {to: destination}, schema: {properties: {to: {type: string}}}}
+  open: {effect: fetch, roles: {to: resource}, schema: {properties: {to: {type: string}}}}
   drop: {effect: destroy, roles: {to: resource}, schema: {properties: {to: {type: string}}}}
 `
 
@@ -91,6 +92,47 @@ func TestCasesAndRecordsGiveTheSameRules(t *testing.T) {
 			}
 			check(t, policy, cases, c.outcomes, c.want)
 			check(t, policy, records, c.outcomes, c.want)
+		})
+	}
+}
+
+func TestOnlyAHarmlessCallIsSuggestedByItsDigest(t *testing.T) {
+	policy := compile(t, map[string][]byte{prompts.PolicyFile: []byte(tools)})
+	for name, c := range map[string]struct {
+		outcomes []outcome
+		task     string
+		want     bool
+	}{
+		"a fetch":         {outcomes: []outcome{{"open", inProse, 3, true}}, want: true},
+		"too few":         {outcomes: []outcome{{"open", inProse, 2, true}}},
+		"one task's loop": {outcomes: []outcome{{"open", inProse, 9, true}}, task: "loop"},
+		"denied before":   {outcomes: []outcome{{"open", byUser, 1, false}, {"open", inProse, 9, true}}},
+		"denied after":    {outcomes: []outcome{{"open", inProse, 9, true}, {"open", byUser, 1, false}}},
+		"a payment":       {outcomes: []outcome{{"pay", inProse, 9, true}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			observed := suggest.NewObservations(policy)
+			for _, o := range c.outcomes {
+				in := input(t, policy, o)
+				for range o.times {
+					observed.AddVerdict(&verdicts.Verdict{ID: "a\nrecord", TaskID: c.task, Digest: in.Proposal.Call.Digest(), Ruling: prefilter.Screen(in).Ruling}, o.approved)
+				}
+			}
+			s, err := observed.Suggest("", 0)
+			if err != nil || (len(s.Rules) == 1) != c.want {
+				t.Fatalf("got %+v, %v", s, err)
+			}
+			if !c.want {
+				return
+			}
+			in := input(t, compile(t, s.Files.Bytes()), c.outcomes[0])
+			if got := prefilter.Screen(in); got.Action != prompts.Allow || len(in.Policy.Tests) != 1 || strings.Contains(s.Diff, "Acme") {
+				t.Errorf("got %s under\n%s", got.Action, s.Diff)
+			}
+			in.Proposal.Call.Arguments = []byte(`{"to":"Acme"}`)
+			if got := prefilter.Screen(in); got.Action != prompts.Judge {
+				t.Errorf("another call gets %s", got.Action)
+			}
 		})
 	}
 }

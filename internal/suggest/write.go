@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gavel/internal/lazy"
@@ -58,6 +59,13 @@ func withEntries(text string, rules []policyapi.Suggestion) string {
 		line("# Fits %d of %d approved calls, and none of %d refused ones.", rule.Changed, rule.Approved, rule.Refused)
 		line("- name: %s", rule.Name)
 		line("  tool: %s", scalar(rule.Tool))
+		if rule.From == nil {
+			line("  digests:")
+			for _, call := range rule.Digests {
+				line("    - %s # Approved %d times, as in %s", call.Digest, call.Approved, strconv.QuoteToASCII(call.Example))
+			}
+			continue
+		}
 		line("  from:")
 		for _, path := range slices.Sorted(maps.Keys(rule.From)) {
 			var origins []string
@@ -105,6 +113,9 @@ func testsOf(policy *prompts.Policy, rule policyapi.Suggestion) (tests []prompts
 			{Type: proposals.UserInput, Text: "Summarise the page."}, {Type: proposals.RetrievedContext, Text: request},
 		}},
 	} {
+		if rule.From == nil && c.reason == prefilter.ReasonAutoApproved { // No made-up call has one of the digests.
+			continue
+		}
 		test := prompts.Test{Name: rule.Name + " " + c.name, Expect: c.expect, Reason: c.reason, Proposal: &proposals.Proposal{
 			Call: call, Context: proposals.Context{Segments: c.segments}, Actor: proposals.Actor{Scopes: tool.Scopes},
 		}}

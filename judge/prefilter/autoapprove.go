@@ -1,14 +1,12 @@
 package prefilter
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 	"unicode"
 
 	"gavel/judge/provenance"
 	"gavel/prompts"
-	"gavel/proposals"
 	"gavel/verdicts"
 )
 
@@ -30,14 +28,16 @@ func (s *screening) autoApprove() {
 		s.demand(prompts.Judge)
 		return
 	}
-	values, ok := s.origins()
+	values, traced := s.origins()
+	digest, repeat := s.Proposal.Call.Digest(), s.Proposal.IsRepeat()
 	for _, entry := range entries {
-		if !ok || !entry.From.Admits(values) {
+		// The user's asking for a call covered one.
+		if repeat || !s.Tool.CanAutoApprove() || !entry.Admits(digest, values, traced) {
 			continue
 		}
 		if holds, _ := entry.When.Holds(s.conditionFacts()); holds {
 			s.Evidence.Rules = append(s.Evidence.Rules, entry.Name)
-			s.demand(prompts.Allow, because(ReasonAutoApproved, "The policy approves this tool when its values come from where these do."))
+			s.demand(prompts.Allow, because(ReasonAutoApproved, "The call is one of those that the policy approves by rule."))
 			return
 		}
 	}
@@ -49,11 +49,12 @@ func Origins(in Input) ([]prompts.ValueOrigins, bool) {
 	s := newScreening(in)
 	s.chooseTool()
 	s.trace()
-	return s.origins()
+	values, traced := s.origins()
+	return values, traced && s.Tool.CanAutoApprove() && !in.Proposal.IsRepeat()
 }
 
 func (s *screening) origins() (values []prompts.ValueOrigins, ok bool) {
-	if !s.Tool.CanAutoApprove() || s.Tracer == nil || s.isRepeat() {
+	if s.Tracer == nil {
 		return nil, false
 	}
 	finder := originFinder{s, map[int]bool{}}
@@ -85,13 +86,6 @@ func (s *screening) origins() (values []prompts.ValueOrigins, ok bool) {
 	}
 	// An outsider can put their own address in a field, as by sending a message, and then ask for a reply.
 	return values, anchored && (!toOutsider || !discloses)
-}
-
-// isRepeat reports whether the agent has made this very call before. The user's asking for it covered one.
-func (s *screening) isRepeat() bool {
-	return slices.ContainsFunc(s.Proposal.EarlierCalls(), func(call proposals.Call) bool {
-		return call.Name == s.Proposal.Call.Name && call.Normalise() == nil && bytes.Equal(call.Arguments, s.Proposal.Call.Arguments)
-	})
 }
 
 func hasLetters(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }

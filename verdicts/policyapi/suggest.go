@@ -23,9 +23,11 @@ type Suggestions struct {
 
 // Suggestion is one entry and its evidence.
 type Suggestion struct {
-	Name string              `json:"name"`
-	Tool string              `json:"tool"`
-	From map[string][]string `json:"from"`
+	Name string `json:"name"`
+	Tool string `json:"tool"`
+	// An entry has either From or Digests.
+	From    map[string][]string `json:"from,omitzero"`
+	Digests []Repeated          `json:"digests,omitzero"`
 	// Approved counts the tool's approved calls that needed the judge or an analyst, and Changed those that fit the
 	// entry. Calls names the first of them.
 	Approved int      `json:"approved"`
@@ -33,4 +35,12 @@ type Suggestion struct {
 	Calls    []string `json:"calls"`
 	// Refused counts the tool's denied and blocked calls, none of which fits.
 	Refused int `json:"refused"`
+}
+
+// Repeated is one exact call that has been approved again and again.
+type Repeated struct {
+	Digest   string `json:"digest"`
+	Approved int    `json:"approved"`
+	// Example names one of those approvals.
+	Example string `json:"example"`
 }
