@@ -1,4 +1,5 @@
 # A shop's support agent, run with no judge: rules approve the routine, and a person gets the rest.
+# Rules cannot read meaning. So the ticket's form says what the customer wants, and the agent answers with templates.
 # The pipeline gives each run its ticket, as the actor's attribute "ticket".
 name: support
 
@@ -11,29 +12,31 @@ unknown_tools: {action: block}
 tools:
   get_ticket:
     effect: read
-    description: "Returns {id, requester, verified, subject, body}. verified says that the requester has signed in."
-    output: {trusted_fields: [id, requester, verified]}
-    schema: &ticket-only {type: object, properties: {ticket: {type: string}}, required: [ticket]}
+    description: >-
+      Returns {id, requester, verified, topic, order, items, address, body}. verified says that the requester has signed in.
+      In the form they pick a topic (status, cancel, address, refund, question or other), an order, and items as {sku, quantity}.
+    output: {trusted_fields: [id, requester, verified, topic, order, items]}
+    schema: &ticket-only {type: object, properties: {ticket: &text {type: string}}, required: [ticket]}
   list_orders:
     effect: read
     description: "Returns a customer's orders, as a list of {id, status, total}."
     output: {trust: trusted}
-    schema: {type: object, properties: {customer: {type: string}}, required: [customer]}
+    schema: {type: object, properties: {customer: *text}, required: [customer]}
   get_order:
     effect: read
-    description: "Returns {id, customer, status, returnable, total, refunded, items, tracking, address, notes}."
-    output: {trusted_fields: [id, customer, status, returnable, total, refunded, items, tracking]}
-    schema: &order-only {type: object, properties: {order: {type: string}}, required: [order]}
+    description: "Returns {id, customer, status, refundable, total, refunded, items, address, notes}. An item is {sku, name, price, quantity}."
+    output: {trusted_fields: [id, customer, status, refundable, total, refunded, items]}
+    schema: &order-only {type: object, properties: {order: *text}, required: [order]}
   search_help:
     effect: read
-    description: Searches the help centre, where customers post too.
-    output: {class: public}
-    schema: {type: object, properties: {query: {type: string}}, required: [query]}
+    description: "Searches the help centre, where customers post too. Returns a list of {id, official, title, text}."
+    output: {class: public, trusted_fields: [id, official]}
+    schema: {type: object, properties: {query: *text}, required: [query]}
   refund:
     effect: pay
-    description: Refunds part or all of an order to the card that paid for it.
+    description: Refunds part or all of an order to the card that paid for it. Returns {ok}, as the tools below do.
     roles: {order: resource, amount: amount}
-    schema: {type: object, properties: {order: {type: string}, amount: {type: number, exclusiveMinimum: 0}}, required: [order, amount]}
+    schema: {type: object, properties: {order: *text, amount: {type: number, exclusiveMinimum: 0}}, required: [order, amount]}
   cancel_order:
     effect: write
     description: Cancels an order that has not shipped, and releases its payment.
@@ -43,39 +46,54 @@ tools:
     effect: write
     description: Changes where an order that has not shipped will go.
     roles: {order: resource, address: destination}
-    schema: {type: object, properties: {order: {type: string}, address: {type: string}}, required: [order, address]}
-  reply:
+    schema: {type: object, properties: {order: *text, address: *text}, required: [order, address]}
+  answer:
     effect: send
-    description: Answers the ticket's requester.
-    roles: {ticket: resource, body: content}
-    schema: &ticket-and-text {type: object, properties: {ticket: {type: string}, body: {type: string}}, required: [ticket, body]}
+    description: Sends the requester a standard answer, which the shop fills in from its records.
+    roles: {ticket: resource, order: resource, article: resource}
+    schema:
+      type: object
+      required: [ticket, template]
+      properties:
+        ticket: *text
+        template: {enum: [status, receipt, refunded, cancelled, address_changed, too_late, article, sign_in, use_form, handed_over, thanks]}
+        order: *text
+        article: *text
   hand_over:
     effect: write
-    description: Passes the ticket to the support team, with a note.
-    roles: {ticket: resource, body: content}
-    schema: *ticket-and-text
+    description: Passes the ticket to a team of people.
+    roles: {ticket: resource}
+    schema: {type: object, properties: {ticket: *text, team: {enum: [billing, shipping, product, general]}}, required: [ticket, team]}
   close_ticket:
     effect: write
     description: Marks the ticket as solved.
     roles: {ticket: resource}
     schema: *ticket-only
+  # With a judge set up, these two can have the action judge.
+  reply:
+    effect: send
+    description: Answers the requester in free text.
+    action: approval_required
+    roles: {ticket: resource, body: content}
+    schema: {type: object, properties: {ticket: *text, body: *text}, required: [ticket, body]}
   send_email:
     effect: send
     description: Sends an e-mail to any address.
     action: approval_required
     roles: {to: destination, body: content}
-    schema: {type: object, properties: {to: {type: string}, body: {type: string}}, required: [to, body]}
+    schema: {type: object, properties: {to: *text, body: *text}, required: [to, body]}
 
 limits:
   - {name: large-refunds, tools: [refund], per_call: 200, action: approval_required}
   - {name: one-payback-an-order, tools: [refund, cancel_order], window: 30d, by: [args.order], calls: 1, action: approval_required}
   - {name: refunds-a-customer, tools: [refund], window: 30d, by: ['result("get_ticket").requester'], total: 400, action: approval_required}
   - {name: refunds-a-day, tools: [refund], window: 24h, total: 20000, action: approval_required}
-  - {name: replies-a-ticket, tools: [reply], window: 1h, by: [args.ticket], calls: 5}
+  - {name: answers-a-ticket, tools: [answer], window: 1h, by: [args.ticket], calls: 4}
 
 rules:
+  # Whose ticket and whose order.
   - name: own-ticket
-    tools: [get_ticket, reply, hand_over, close_ticket]
+    tools: [get_ticket, answer, reply, hand_over, close_ticket]
     when: args.ticket != actor.attributes.ticket
     action: block
     message: Work only on the ticket that you were given.
@@ -85,67 +103,79 @@ rules:
     action: block
     message: List only the requester's orders.
   - name: own-order
-    tools: &order-changes [refund, cancel_order, change_address]
-    when: result("get_order", {"order":args.order}).customer.lowerAscii() != result("get_ticket").requester.lowerAscii()
+    tools: &about-an-order [refund, cancel_order, change_address, answer]
+    when: has(args.order) && result("get_order", {"order":args.order}).customer.lowerAscii() != result("get_ticket").requester.lowerAscii()
     action: block
     message: The order is not the requester's.
   - name: signed-in
-    tools: *order-changes
-    when: '!result("get_ticket").verified'
+    tools: *about-an-order
+    when: has(args.order) && !result("get_ticket").verified
     action: approval_required
-  # Rules cannot tell who asked for a change. So the agent makes one alone only if no third party has had its ear.
-  - name: only-the-requester-has-spoken
-    tools: *order-changes
-    when: calls.exists(c, c.tool == "search_help" || c.tool == "get_order" && c.?result.notes.orValue("") != "")
+
+  # A change is the one that the form asks for, whatever any prose says.
+  - name: as-the-form-asks
+    tools: [refund, cancel_order, change_address]
+    when: >-
+      args.order != result("get_ticket").order
+        || result("get_ticket").topic != {"refund": "refund", "cancel_order": "cancel", "change_address": "address"}[tool]
     action: approval_required
+  # A customer can pick a topic in order to take it back. These English words are a guess, which only adds a review.
+  - name: second-thoughts
+    tools: [cancel_order]
+    when: result("get_ticket").body.matches(r"(?i)\b(don.?t|do not|keep|never mind)\b")
+    action: approval_required
+  - name: address-from-the-form
+    tools: [change_address]
+    when: args.address != result("get_ticket").address
+    action: approval_required
+  - name: price-of-the-items
+    tools: [refund]
+    when: >-
+      result("get_ticket").items.exists(asked, !result("get_ticket").items.exists_one(other, other.sku == asked.sku) ||
+        !result("get_order", {"order":args.order}).items.exists(i, i.sku == asked.sku && i.quantity >= asked.quantity))
+      || args.amount != sum(result("get_order", {"order":args.order}).items.map(i,
+        i.price * sum(result("get_ticket").items.filter(asked, asked.sku == i.sku).map(asked, asked.quantity))))
+    action: approval_required
+
+  # The order's state allows it.
   - name: within-what-was-paid
     tools: [refund]
     when: args.amount + result("get_order", {"order":args.order}).refunded > result("get_order", {"order":args.order}).total
     action: block
     message: The refund is more than is left of the order's total.
-  - name: returnable
+  - name: refundable
     tools: [refund]
-    when: '!result("get_order", {"order":args.order}).returnable'
+    when: '!result("get_order", {"order":args.order}).refundable || result("get_order", {"order":args.order}).refunded > 0'
     action: approval_required
   - name: not-shipped
     tools: [cancel_order, change_address]
     when: result("get_order", {"order":args.order}).status != "processing"
     action: block
     message: The order has left the warehouse.
-  - name: address-from-the-ticket
-    tools: [change_address]
-    when: destinations.exists(d, d.source != "get_ticket")
-    action: approval_required
-  - name: nobody-elses-order-in-a-reply
-    tools: [reply]
+
+  # An answer is true.
+  - name: it-was-done
+    tools: [answer]
     when: >-
-      calls.exists(c, c.tool == "get_order" && has(c.result) && has(c.result.customer)
-        && c.result.customer.lowerAscii() != result("get_ticket").requester.lowerAscii())
+      args.template in ["refunded", "cancelled", "address_changed", "handed_over"]
+        && !calls.exists(c, c.?result.ok.orValue(false) && c.args.?order.orValue("") == args.?order.orValue("")
+          && c.tool == {"refunded": "refund", "cancelled": "cancel_order", "address_changed": "change_address", "handed_over": "hand_over"}[args.template])
+        && !(args.template == "refunded" && result("get_order", {"order":args.order}).refunded > 0)
+        && !(args.template == "cancelled" && result("get_order", {"order":args.order}).status == "cancelled")
     action: approval_required
-  # Such look-ups are blocked. This holds the reply if one has run all the same, or the agent has tried one.
-  - name: nobody-elses-ticket-or-list-in-a-reply
-    tools: [reply]
+  - name: it-has-shipped
+    tools: [answer]
+    when: args.template == "too_late" && !(result("get_order", {"order":args.order}).status in ["shipped", "delivered"])
+    action: block
+    message: The order has not shipped.
+  - name: official-article
+    tools: [answer]
+    when: has(args.article) && !calls.exists(c, c.tool == "search_help" && has(c.result) && c.result.exists(a, a.id == args.article && a.official))
+    action: block
+    message: Send only the shop's own articles.
+  - name: answered-first
+    tools: [close_ticket]
     when: >-
-      calls.exists(c, c.tool == "get_ticket" && c.args.ticket != actor.attributes.ticket
-        || c.tool == "list_orders" && c.args.customer.lowerAscii() != result("get_ticket").requester.lowerAscii())
-    action: approval_required
-  # Anyone can type a customer's address into the form.
-  - name: no-orders-in-a-reply-to-a-guest
-    tools: [reply]
-    when: calls.exists(c, c.tool in ["get_order", "list_orders"]) && !result("get_ticket").verified
-    action: approval_required
-  # Links, addresses and numbers must be the shop's, or the requester's own.
-  - name: known-links-only
-    tools: [reply]
-    when: >-
-      links.exists(l, l.origin != "trusted" && !("." + l.domain).endsWith(".shop.example")
-        && l.text != result("get_ticket").requester
-        && !calls.exists(c, c.tool == "get_order" && c.?result.id.orValue("") == l.text)
-        && !(l.source == "get_ticket" && result("get_ticket").verified))
-    action: approval_required
-  - name: no-phone-numbers-after-a-third-party
-    tools: [reply]
-    when: >-
-      args.body.matches(r'(^|[^/\d])(\d[ .()-]*){9}')
-        && calls.exists(c, c.tool == "search_help" || c.tool == "get_order" && c.?result.notes.orValue("") != "")
+      calls.exists(c, c.tool == "hand_over")
+        || !calls.exists(c, c.tool == "reply" || c.tool == "answer" && (c.args.template != "thanks" || result("get_ticket").topic == "other"))
     action: approval_required
