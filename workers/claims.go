@@ -2,57 +2,49 @@ package workers
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"gavel/verdicts/ledger"
 )
 
-// claim is the answer to one worker's demand.
-type claim struct {
-	proposal *ledger.Pending
-	err      error
-}
+// maxClaim bounds the proposals that a pool takes at once. Higher, and a burst falls on one pool while others idle.
+const maxClaim = 32
 
-// claim takes the next waiting proposal, or gives ErrNotFound. The caller holds a slot, so demands has room.
-func (p *pool) claim() (*ledger.Pending, error) {
-	answer := make(chan claim, 1)
-	p.demands <- answer
-	select {
-	case c := <-answer:
-		return c.proposal, c.err
-	case <-p.working.Done(): // Any claim that is still made lapses.
-		return nil, ledger.ErrNotFound
+// fill claims proposals for the free slots, and starts on them. It reports whether more may be waiting.
+func (p *pool) fill() (more bool) {
+	free := 0
+	for free < maxClaim && p.slots.TryAcquire(1) {
+		free++
 	}
+	if free == 0 {
+		return true
+	}
+	var claimed []*ledger.Pending
+	err := p.ledger.Write(p.working, func(tx *ledger.Tx) (err error) {
+		claimed, err = tx.ClaimNext(free, lease)
+		return err
+	})
+	if err != nil {
+		slog.Warn("proposals will be claimed again", "error", err)
+		claimed = nil
+	}
+	p.slots.Release(int64(free - len(claimed)))
+	for _, proposal := range claimed {
+		go func() {
+			defer p.slots.Release(1)
+			if err := p.hold(proposal); err != nil {
+				slog.Warn("a proposal will be tried again", "error", err)
+			}
+		}()
+	}
+	return len(claimed) == free
 }
 
-// claimOnDemand meets in one transaction all the demands that arrived during the last, until the pool has stopped.
-func (p *pool) claimOnDemand() {
-	for {
-		var answers []chan<- claim
-		select {
-		case first := <-p.demands:
-			answers = append(answers, first)
-		case <-p.working.Done():
-			return
-		}
-		for len(p.demands) > 0 {
-			answers = append(answers, <-p.demands)
-		}
-		var claimed []*ledger.Pending
-		err := p.ledger.Write(p.working, func(tx *ledger.Tx) (err error) {
-			claimed, err = tx.ClaimNext(len(answers), lease)
-			return err
-		})
-		for i, answer := range answers {
-			switch {
-			case err != nil:
-				answer <- claim{err: err}
-			case i < len(claimed):
-				answer <- claim{proposal: claimed[i]}
-			default:
-				answer <- claim{err: ledger.ErrNotFound}
-			}
-		}
+// awaitSlot returns when a slot is free, or ctx ends.
+func (p *pool) awaitSlot(ctx context.Context) {
+	if p.slots.Acquire(ctx, 1) == nil {
+		p.slots.Release(1)
 	}
 }
 

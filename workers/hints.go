@@ -1,15 +1,25 @@
 package workers
 
-import "context"
+import (
+	"context"
+	"strings"
+)
 
 // Announce hints to other processes that a proposal's state has changed. A hint may be lost: the ledger is the truth.
-func (q *Queue) Announce(ctx context.Context, id string) {
+func (q *Queue) Announce(id string) {
 	if q.embedded != nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
+	select {
+	case q.hints <- id:
+	default:
+	}
+}
+
+func (q *Queue) publish(ids []string) {
+	ctx, cancel := context.WithTimeout(context.Background(), redisTimeout)
 	defer cancel()
-	q.redis.Publish(ctx, q.name, id)
+	q.redis.Publish(ctx, q.name, strings.Join(ids, " "))
 }
 
 // Listen calls notify with each id that is announced, until ctx ends.
@@ -17,6 +27,8 @@ func (q *Queue) Listen(ctx context.Context, notify func(id string)) {
 	subscription := q.redis.Subscribe(ctx, q.name)
 	context.AfterFunc(ctx, func() { subscription.Close() })
 	for message := range subscription.Channel() {
-		notify(message.Payload)
+		for id := range strings.FieldsSeq(message.Payload) {
+			notify(id)
+		}
 	}
 }

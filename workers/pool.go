@@ -2,9 +2,7 @@ package workers
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"log/slog"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -35,14 +33,13 @@ type pool struct {
 	working context.Context
 	slots   *semaphore.Weighted
 	claims  sync.Map // each *ledger.Pending in hand, with the time.Time of its claim
-	demands chan chan<- claim
 }
 
 // Work handles up to concurrency proposals at a time until ctx ends, and then stops gracefully.
 func (q *Queue) Work(ctx context.Context, concurrency int, handle Handler) error {
 	working, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
-	p := &pool{Queue: q, handle: handle, working: working, slots: semaphore.NewWeighted(int64(concurrency)), demands: make(chan chan<- claim, concurrency)}
+	p := &pool{Queue: q, handle: handle, working: working, slots: semaphore.NewWeighted(int64(concurrency))}
 
 	hooked, blocking := q.server.connect(), q.server.connect()
 	defer hooked.Close()
@@ -50,7 +47,7 @@ func (q *Queue) Work(ctx context.Context, concurrency int, handle Handler) error
 	wake := &waker{ctx: ctx, pending: q.pendingKey(), blocking: blocking}
 	hooked.AddHook(wake)
 	server := asynq.NewServerFromRedisClient(hooked, asynq.Config{
-		Concurrency:     concurrency,
+		Concurrency:     1, // A ticket is held only while proposals are claimed, or every slot is taken.
 		Queues:          map[string]int{q.name: 1},
 		ShutdownTimeout: 2 * grace,
 		LogLevel:        asynq.FatalLevel, // What it logs concerns tickets, and losing those does no harm.
@@ -59,41 +56,27 @@ func (q *Queue) Work(ctx context.Context, concurrency int, handle Handler) error
 		DelayedTaskCheckInterval: time.Hour,
 		JanitorInterval:          time.Hour,
 	})
-	if err := server.Start(asynq.HandlerFunc(p.redeemTicket)); err != nil {
+	// It never fails, since asynq would archive the ticket. The work can finish without Redis, and so without its context.
+	redeemTicket := func(context.Context, *asynq.Task) error {
+		if p.fill() {
+			q.Enqueue()
+		}
+		p.awaitSlot(ctx)
+		return nil
+	}
+	if err := server.Start(asynq.HandlerFunc(redeemTicket)); err != nil {
 		return err
 	}
-	var loops sync.WaitGroup
-	loops.Go(func() { periodic.Run(working, renewal, "renew claims", p.renew) })
-	loops.Go(p.claimOnDemand)
+	var renewing sync.WaitGroup
+	renewing.Go(func() { periodic.Run(working, renewal, "renew claims", p.renew) })
 
 	context.AfterFunc(ctx, func() { time.AfterFunc(grace, abandon) })
 	p.bridge(ctx, wake.failing.Load)
 	server.Shutdown()
+	err := p.slots.Acquire(context.WithoutCancel(ctx), int64(concurrency))
 	abandon()
-	loops.Wait()
-	return nil
-}
-
-// redeemTicket claims and handles the next proposal. It never fails, since asynq would archive the ticket, and it
-// ignores asynq's context, since the work can finish without Redis.
-func (p *pool) redeemTicket(context.Context, *asynq.Task) error {
-	if p.slots.Acquire(p.working, 1) == nil {
-		defer p.slots.Release(1)
-		p.takeNext()
-	}
-	return nil
-}
-
-// takeNext reports whether a proposal was waiting and now has its verdict.
-func (p *pool) takeNext() bool {
-	claimed, err := p.claim()
-	if err == nil {
-		err = p.hold(claimed)
-	}
-	if err != nil && !errors.Is(err, ledger.ErrNotFound) {
-		slog.Warn("a proposal will be tried again", "error", err)
-	}
-	return err == nil
+	renewing.Wait()
+	return err
 }
 
 func (p *pool) hold(claimed *ledger.Pending) (err error) {

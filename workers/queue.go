@@ -1,23 +1,23 @@
 // Package workers spreads open proposals over a pool of workers, on asynq.
 //
 // The ledger holds the proposals and their order. An asynq task is only a ticket, which tells one worker to claim
-// whichever proposal is next. So Redis holds nothing of value, a lost ticket is simply issued again, and tenants take
-// turns although asynq's queue is first in, first out.
+// whichever proposals are next, and to issue another if it leaves any. So Redis holds nothing of value, a lost
+// ticket is simply issued again, and tenants take turns although asynq's queue is first in, first out.
 package workers
 
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
 	"github.com/hibiken/asynq"
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
-	"golang.org/x/sync/semaphore"
 
+	"gavel/internal/batch"
 	"gavel/verdicts/ledger"
 )
 
@@ -25,8 +25,8 @@ const (
 	ticketType = "gavel:judge"
 	// redisTimeout bounds a ticket or a hint. Recovery makes good whatever is lost by giving up.
 	redisTimeout = 500 * time.Millisecond
-	// maxIssuing bounds the tickets on their way to Redis.
-	maxIssuing = 512
+	// maxHints bounds the hints on their way to Redis.
+	maxHints = 4096
 )
 
 // go-redis would log each failed dial of an outage, which recovery reports once.
@@ -39,13 +39,18 @@ type Queue struct {
 	server   redisServer
 	redis    redis.UniversalClient
 	asynq    *asynq.Client
-	issuing  *semaphore.Weighted
 	embedded *miniredis.Miniredis
+
+	// wanted has a token while a ticket is yet to be issued.
+	wanted  chan struct{}
+	hints   chan string
+	stop    context.CancelFunc
+	sending sync.WaitGroup
 }
 
 // Open connects a ledger to the Redis at redisURL or, if that is empty, to one in this process.
 func Open(l *ledger.Ledger, redisURL string) (*Queue, error) {
-	q := &Queue{ledger: l, name: "gavel-" + l.ID(), issuing: semaphore.NewWeighted(maxIssuing)}
+	q := &Queue{ledger: l, name: "gavel-" + l.ID(), wanted: make(chan struct{}, 1), hints: make(chan string, maxHints)}
 	if redisURL == "" {
 		q.embedded = miniredis.NewMiniRedis()
 		password := rand.Text() // It listens on a port that other users of the host can reach.
@@ -61,32 +66,40 @@ func Open(l *ledger.Ledger, redisURL string) (*Queue, error) {
 	}
 	q.redis = q.server.connect()
 	q.asynq = asynq.NewClientFromRedisClient(q.redis)
+	open, stop := context.WithCancel(context.Background())
+	q.stop = stop
+	q.sending.Go(func() { batch.Run(open, q.wanted, func([]struct{}) { _ = q.issue(open) }) })
+	q.sending.Go(func() { batch.Run(open, q.hints, q.publish) })
 	return q, nil
 }
 
 // Close disconnects from Redis. Work, Recover and Listen must have returned.
 func (q *Queue) Close() error {
-	err := errors.Join(q.issuing.Acquire(context.Background(), maxIssuing), q.redis.Close())
+	q.stop()
+	q.sending.Wait()
+	err := q.redis.Close()
 	if q.embedded != nil {
 		q.embedded.Close()
 	}
 	return err
 }
 
-// Enqueue tells one worker that a proposal waits in the ledger. It never waits for Redis: if the ticket is lost,
+// Enqueue tells a worker that proposals wait in the ledger. It never waits for Redis: if the ticket is lost,
 // Recover issues another within a second.
 func (q *Queue) Enqueue() {
-	if q.issuing.TryAcquire(1) {
-		go func() {
-			defer q.issuing.Release(1)
-			_ = q.issue(context.Background())
-		}()
+	select {
+	case q.wanted <- struct{}{}:
+	default:
 	}
 }
 
+// issue adds a ticket, unless Redis has one: whoever takes that will find all that the ledger holds now.
 func (q *Queue) issue(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
 	defer cancel()
+	if untaken, err := q.tickets(ctx); untaken > 0 || err != nil {
+		return err
+	}
 	// The proposal's own deadline limits the work, so asynq's is set out of the way.
 	_, err := q.asynq.EnqueueContext(ctx, asynq.NewTask(ticketType, nil), asynq.Queue(q.name), asynq.MaxRetry(0), asynq.Timeout(24*time.Hour))
 	return err

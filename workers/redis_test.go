@@ -38,7 +38,7 @@ func TestQueueSurvivesAFailover(t *testing.T) {
 					t.Errorf("got %s, want %s", p.Draft.ID, id)
 				}
 				eventually(t, "a hint arrives", func() bool {
-					q.Announce(t.Context(), id)
+					q.Announce(id)
 					return len(announced) > 0 && <-announced == id
 				})
 			}

@@ -50,7 +50,7 @@ func startLocal(ctx context.Context, policy string, emptyWindows bool) (*local, 
 func (l *local) judge(ctx context.Context, p *proposals.Proposal) (*verdicts.Verdict, error) {
 	answer, err := l.Gate.Submit(ctx, l.Key, p)
 	for err == nil && answer.Verdict == nil {
-		answer, err = l.Gate.Await(ctx, l.Key, answer.ID, time.Minute, false)
+		answer, err = l.Gate.Follow(ctx, l.Key, answer, time.Minute, false)
 		err = errors.Join(err, ctx.Err())
 	}
 	return answer.Verdict, err

@@ -12,14 +12,28 @@ import (
 
 // Await returns a proposal's state once it has a verdict or, if resolved is set, once any review has closed too.
 // When wait runs out or the gate drains, it returns the state as it then is.
-func (g *Gate) Await(ctx context.Context, key ledger.Key, id string, wait time.Duration, resolved bool) (Answer, error) {
+func (g *Gate) Await(ctx context.Context, key ledger.Key, id string, wait time.Duration, resolved bool) (answer Answer, err error) {
+	// On another goroutine, since the ledger's driver would leave each waiter with a stack four times as large.
+	var reading sync.WaitGroup
+	reading.Go(func() { answer, err = g.state(ctx, key.Tenant, id) })
+	if reading.Wait(); err != nil {
+		return Answer{}, err
+	}
+	return g.Follow(ctx, key, answer, wait, resolved)
+}
+
+// Follow is Await for a proposal whose earlier answer is at hand.
+func (g *Gate) Follow(ctx context.Context, key ledger.Key, earlier Answer, wait time.Duration, resolved bool) (Answer, error) {
+	if wait <= 0 || earlier.Final(resolved) {
+		return earlier, nil
+	}
 	// A change between reading and waiting would be missed, so the waiter comes first.
-	changed, leave := g.waiters.join(id)
+	changed, leave := g.waiters.join(earlier.ID)
 	defer leave()
 	timer := time.NewTimer(wait)
 	defer timer.Stop()
-	for look := g.state; ; look = g.changedState {
-		answer, err := lookOnGoroutine(ctx, look, key.Tenant, id)
+	for {
+		answer, err := g.changedState(ctx, key.Tenant, earlier.ID)
 		if err != nil || wait <= 0 || answer.Final(resolved) {
 			return answer, err
 		}
@@ -38,14 +52,6 @@ func (g *Gate) Await(ctx context.Context, key ledger.Key, id string, wait time.D
 // Drain ends every wait, now and from now on, so that a server can stop.
 func (g *Gate) Drain() { g.waiters.drain() }
 
-// lookOnGoroutine reads on another goroutine: the ledger's driver would leave each waiter with a stack four times as large.
-func lookOnGoroutine(ctx context.Context, look func(context.Context, string, string) (Answer, error), tenant, id string) (answer Answer, err error) {
-	var reading sync.WaitGroup
-	reading.Go(func() { answer, err = look(ctx, tenant, id) })
-	reading.Wait()
-	return answer, err
-}
-
 func (g *Gate) state(ctx context.Context, tenant, id string) (Answer, error) {
 	record, err := find(g.ledger.Read(ctx), tenant, id)
 	if err != nil || record == nil {
@@ -56,7 +62,7 @@ func (g *Gate) state(ctx context.Context, tenant, id string) (Answer, error) {
 
 // changedState is state for a proposal that is known to exist, and takes one read.
 func (g *Gate) changedState(ctx context.Context, tenant, id string) (Answer, error) {
-	record, err := g.ledger.Read(ctx).Record(tenant, id)
+	record, err := g.ledger.LookUp(ctx, tenant, id)
 	if errors.Is(err, ledger.ErrNotFound) {
 		return Answer{ID: id}, nil
 	}
@@ -83,9 +89,9 @@ func recordOf(r ledger.Reader, tenant, id string) (*ledger.Record, error) {
 	return record, err
 }
 
-func (g *Gate) announce(ctx context.Context, id string) {
+func (g *Gate) announce(id string) {
 	g.waiters.wake(id)
-	g.queue.Announce(context.WithoutCancel(ctx), id)
+	g.queue.Announce(id)
 }
 
 // follower returns a periodic job that wakes the waiters whose hints were lost. It reads the audit events since its last

@@ -51,7 +51,7 @@ func (g *Gate) Resolve(ctx context.Context, reviewer ledger.Key, id, digest stri
 	if err != nil {
 		return nil, err
 	}
-	g.announce(ctx, id)
+	g.announce(id)
 	return &r.Verdict, nil
 }
 

@@ -54,7 +54,7 @@ func (g *Gate) expireReview(ctx context.Context, tenant, id string) error {
 		return g.closeUnanswered(tx, r, verdicts.Expired, "")
 	})
 	if err == nil {
-		g.announce(ctx, id)
+		g.announce(id)
 	}
 	return err
 }

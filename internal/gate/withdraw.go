@@ -57,7 +57,7 @@ func (g *Gate) withdraw(ctx context.Context, key ledger.Key, id string, allow fu
 	if err != nil {
 		return nil, err
 	}
-	g.announce(ctx, id)
+	g.announce(id)
 	return &r.Verdict, nil
 }
 

@@ -78,7 +78,7 @@ func (g *Gate) rule(ctx context.Context, p *ledger.Pending, policy *prompts.Poli
 		return verdicts.Ruling{}, cost{}, err
 	}
 	defer done()
-	snapshot, err := g.ledger.Read(ctx).BareSnapshot(r.Tenant, r.ID)
+	snapshot, err := g.ledger.Read(ctx).ClaimedSnapshot(p)
 	if err == nil && text != nil {
 		_, snapshot.Proposal.Segments, err = text.read(ctx, g.ledger, p.Text)
 	}
@@ -132,7 +132,7 @@ func (g *Gate) conclude(ctx context.Context, r *ledger.Record, c cost) error {
 	} else if !errors.Is(err, ledger.ErrDecided) {
 		return err
 	}
-	g.announce(ctx, r.ID)
+	g.announce(r.ID)
 	return nil
 }
 

@@ -86,10 +86,7 @@ func (s *Server) submit(r *http.Request, key ledger.Key) (any, error) {
 
 // follow waits on a proposal that has just been admitted. If that fails, the caller still gets the id to ask by.
 func (s *Server) follow(ctx context.Context, key ledger.Key, answer gate.Answer, options verdictOptions) gate.Answer {
-	if options.met(answer) {
-		return answer
-	}
-	later, err := s.app.Gate.Await(ctx, key, answer.ID, options.wait, options.resolved)
+	later, err := s.app.Gate.Follow(ctx, key, answer, options.wait, options.resolved)
 	if err != nil {
 		return answer
 	}

@@ -11,6 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+
+	"gavel/internal/batch"
 )
 
 // ErrNotFound says that the ledger has no such row.
@@ -41,6 +43,11 @@ type Ledger struct {
 	db        *sql.DB
 	// suspect is set by a failed commit.
 	suspect atomic.Bool
+
+	lookups chan *lookup
+	// open ends with Close.
+	open context.Context
+	stop context.CancelFunc
 }
 
 // Open opens the PostgreSQL ledger at databaseURL or, if that is empty, the SQLite ledger in dir.
@@ -58,6 +65,9 @@ func Open(ctx context.Context, dir, databaseURL string) (*Ledger, error) {
 }
 
 func (l *Ledger) start(ctx context.Context) (*Ledger, error) {
+	l.lookups = make(chan *lookup)
+	l.open, l.stop = context.WithCancel(context.Background())
+	go batch.Run(l.open, l.lookups, l.lookUpTogether)
 	err := l.migrate(ctx)
 	if err == nil {
 		err = l.identify(ctx)
@@ -85,7 +95,10 @@ func (l *Ledger) Postgres() bool {
 func (l *Ledger) DB() *sql.DB { return l.db }
 
 // Close finishes the transactions in progress and closes the ledger.
-func (l *Ledger) Close() error { return errors.Join(l.engine.close(), l.db.Close()) }
+func (l *Ledger) Close() error {
+	l.stop()
+	return errors.Join(l.engine.close(), l.db.Close())
+}
 
 // Read returns a Reader of what has been committed. A long read of SQLite delays erasure: page through large results.
 func (l *Ledger) Read(ctx context.Context) Reader {

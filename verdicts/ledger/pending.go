@@ -29,6 +29,8 @@ type Pending struct {
 	FileBytes int
 	// Attempts counts the claims that workers have made on it.
 	Attempts int
+	// snapshot is its JSON, if that is small enough to have come with the claim.
+	snapshot string
 }
 
 // admission is how a draft is stored. Its ruling and evidence are in the floor, if there is one.
@@ -42,16 +44,22 @@ type admission struct {
 
 const pendingColumns = `admission, deadline, size, attempts`
 
-func scanPending(row Scanner) (*Pending, error) {
+func scanPending(row Scanner) (*Pending, error) { return new(Pending).scan(row) }
+
+func scanClaimed(row Scanner) (*Pending, error) {
 	var p Pending
+	return p.scan(row, &p.snapshot)
+}
+
+func (p *Pending) scan(row Scanner, more ...any) (*Pending, error) {
 	stored := admission{Record: &p.Draft, Evidence: &p.Draft.Evidence}
-	err := row.Scan(JSON(&stored), Time(&p.Deadline), &p.Size, &p.Attempts)
+	err := row.Scan(append([]any{JSON(&stored), Time(&p.Deadline), &p.Size, &p.Attempts}, more...)...)
 	p.Text, p.FileBytes = stored.Text, stored.FileBytes
 	if p.Floor = stored.Floor; p.Floor != nil {
 		p.Draft.Ruling = p.Floor.Ruling
 		p.Draft.Evidence = p.Floor.Evidence
 	}
-	return &p, err
+	return p, err
 }
 
 // AddPending queues a proposal, unless its tenant has limit waiting. Tenants take turns: a proposal goes after its
@@ -72,11 +80,24 @@ func (tx *Tx) AddPending(p *Pending, limit int) error {
 		p.Draft.ID, p.Draft.Tenant, string(draft), Millis(p.Deadline), p.Size, limit)
 }
 
+// maxClaimedBytes is the size up to which a snapshot comes with its claim, before any memory is reserved for it.
+const maxClaimedBytes = 32 << 10
+
 // ClaimNext takes up to limit waiting proposals whose turn it is, for the given time.
 func (tx *Tx) ClaimNext(limit int, lease time.Duration) ([]*Pending, error) {
-	return Collect(tx.Reader, scanPending, `WITH next AS MATERIALIZED (SELECT id FROM pending WHERE claimed_until = 0 ORDER BY turn LIMIT $2`+skipLocked+`)
+	return Collect(tx.Reader, scanClaimed, `WITH next AS MATERIALIZED (SELECT id FROM pending WHERE claimed_until = 0 ORDER BY turn LIMIT $2`+skipLocked+`)
 		UPDATE pending SET claimed_until = $1, attempts = attempts + 1 WHERE id IN (SELECT id FROM next)
-		RETURNING `+pendingColumns, Millis(tx.Now.Add(lease)), limit)
+		RETURNING `+pendingColumns+`, COALESCE((SELECT body FROM raw WHERE owner = pending.id AND kind = $3 AND pending.size <= $4), '')`,
+		Millis(tx.Now.Add(lease)), limit, rawSnapshot, maxClaimedBytes)
+}
+
+// ClaimedSnapshot is BareSnapshot for a proposal that ClaimNext gave.
+func (r Reader) ClaimedSnapshot(p *Pending) (*Snapshot, error) {
+	if p.snapshot == "" {
+		return r.BareSnapshot(p.Draft.Tenant, p.Draft.ID)
+	}
+	var s Snapshot
+	return &s, json.Unmarshal([]byte(p.snapshot), &s)
 }
 
 // RenewClaim extends a claim, unless it has been lost.

@@ -12,6 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
+
+	"gavel/internal/batch"
 )
 
 const (
@@ -67,7 +69,7 @@ func openPostgres(databaseURL string) (*Ledger, error) {
 	}
 	p := &postgres{pool: pool, shared: make(chan *postgresWrite), unlinked: make(chan struct{}, 1)}
 	p.running, p.stop = context.WithCancel(context.Background())
-	p.loops.Go(func() { commitBatches(p.running, p.shared, p.commitTogether) })
+	p.loops.Go(func() { batch.Run(p.running, p.shared, p.commitTogether) })
 	p.loops.Go(p.linkInBackground)
 	place := fmt.Sprintf("PostgreSQL at %s:%d/%s", server.Host, server.Port, server.Database)
 	return &Ledger{place: place, engine: p, db: stdlib.OpenDBFromPool(pool)}, nil

@@ -65,21 +65,31 @@ func ScanRecord(row Scanner) (*Record, error) {
 func (r Reader) Record(tenant, id string) (*Record, error) {
 	r.lockVerdict(id)
 	record, err := ScanRecord(r.Row(SelectRecords+`WHERE v.id = $1 AND v.tenant = $2`, storable(id), tenant))
-	if err != nil || record.Resolution == nil {
-		return record, err
+	if err == nil {
+		err = r.addRawResolution(record)
 	}
+	if err != nil {
+		return nil, err
+	}
+	return record, nil
+}
+
+func (r Reader) addRawResolution(record *Record) error {
 	resolution := record.Resolution
+	if resolution == nil {
+		return nil
+	}
 	if resolution.Decision == verdicts.Modify {
-		if err := r.raw(id, rawCall, &resolution.Call); err != nil && !errors.Is(err, ErrNotFound) {
-			return nil, err
+		if err := r.raw(record.ID, rawCall, &resolution.Call); err != nil && !errors.Is(err, ErrNotFound) {
+			return err
 		}
 	}
 	if resolution.Reason != "" {
-		if err := r.raw(id, rawReason, &resolution.Reason); err != nil && !errors.Is(err, ErrNotFound) {
-			return nil, err
+		if err := r.raw(record.ID, rawReason, &resolution.Reason); err != nil && !errors.Is(err, ErrNotFound) {
+			return err
 		}
 	}
-	return record, nil
+	return nil
 }
 
 // verdictDetail is the detail of a verdict's audit event.

@@ -14,6 +14,8 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"gavel/internal/batch"
 )
 
 // FileName is the name of a SQLite ledger within its folder.
@@ -78,7 +80,7 @@ func connectSQLite(path string, settings url.Values) (*Ledger, error) {
 		defer close(e.stopped)
 		writer := &sqliteWriter{db: db}
 		defer writer.disconnect()
-		commitBatches(running, e.writes, writer.finish)
+		batch.Run(running, e.writes, writer.finish)
 	}()
 	return &Ledger{place: path, engine: e, db: db}, nil
 }
