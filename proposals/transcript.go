@@ -53,7 +53,7 @@ type transcript struct {
 }
 
 func readTranscript(system, messages jsontext.Value) (*transcript, error) {
-	t := &transcript{}
+	t := &transcript{segments: make([]Segment, 0, 8)}
 	prompt, err := parseValid(system)
 	if err != nil {
 		return nil, fmt.Errorf("system: %w", err)

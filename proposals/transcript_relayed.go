@@ -13,10 +13,17 @@ import (
 var frame = lazy.Regexp(`^(?:-----BEGIN FILE |</?(?:pyai:)?tool_result\b|<pyai:(?:data|retry_feedback|validation_errors)\b|` +
 	`(<pyai:conversation_summary\b|<CONVERSATION HISTORY>|Here is a summary of the conversation to date:))`)
 
+// frameStarts are the bytes with which a match of frame can begin.
+const frameStarts = "-<H"
+
 // addFramed adds a text in which a frame may begin. The frame runs to the end, since its content can forge a closing line.
 func (t *transcript) addFramed(speaker Type, text string) {
 	own := 0
 	for line := range strings.Lines(text) {
+		if strings.IndexByte(frameStarts, line[0]) < 0 {
+			own += len(line)
+			continue
+		}
 		if opening := frame().FindStringSubmatch(line); opening != nil {
 			t.addText(Segment{Type: speaker, Text: text[:own]})
 			if opening[1] != "" {

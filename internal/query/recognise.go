@@ -1,6 +1,7 @@
 package query
 
 import (
+	"slices"
 	"strings"
 
 	"gavel/internal/lazy"
@@ -23,11 +24,24 @@ var (
 	// methodChain matches MongoDB's and Gremlin's queries.
 	methodChain = lazy.Regexp(`^\s*(?:db|g)(?:\.\w+|\[[^\]]*\])+\s*\(`)
 
-	languageName = lazy.Regexp(`(?i)sql|cypher|graphql|sparql|gremlin`)
-	engineName   = lazy.Regexp(`(?i)postgres|mongo|redis(?:\b|_)|neo4j|snowflake|bigquery|clickhouse|duckdb`)
 	databaseName = lazy.Regexp(`(?i:database|redis|warehouse)|(?:^|[^A-Za-z])db|D[Bb]`)
-	queryName    = lazy.Regexp(`(?i)(?:^q|query|queries|statements?|stmt|command|pipeline)$`)
 )
+
+var (
+	languages  = strings.Fields("sql cypher graphql sparql gremlin")
+	engineName = lazy.Regexp(`(?i)postgres|mongo|redis(?:\b|_)|neo4j|snowflake|bigquery|clickhouse|duckdb`)
+	queryNames = strings.Fields("query queries statement statements stmt command pipeline")
+)
+
+func namesLanguage(text string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(languages, func(language string) bool { return strings.Contains(text, language) })
+}
+
+func namesQuery(name string) bool {
+	name = strings.ToLower(name)
+	return name == "q" || slices.ContainsFunc(queryNames, func(ending string) bool { return strings.HasSuffix(name, ending) })
+}
 
 // Argument is a value of a call, with what its tool says of itself.
 type Argument struct{ Tool, Description, Name, Text string }
@@ -35,12 +49,12 @@ type Argument struct{ Tool, Description, Name, Text string }
 // MayBeQuery reports whether the tool may run the value as a query, by their names or by its text. It is a guess, and
 // serves only to ask for proof.
 func (a Argument) MayBeQuery() bool {
-	if languageName().MatchString(a.Name) || len(a.Text) > maxLength {
+	if namesLanguage(a.Name) || len(a.Text) > maxLength {
 		return true
 	}
-	if queryName().MatchString(a.Name) {
+	if namesQuery(a.Name) {
 		about := a.Tool + " " + a.Description
-		if databaseName().MatchString(a.Tool) || languageName().MatchString(about) || engineName().MatchString(about) {
+		if databaseName().MatchString(a.Tool) || namesLanguage(about) || engineName().MatchString(about) {
 			return true
 		}
 		// A plain search may be called a query too, or be said to search a database.

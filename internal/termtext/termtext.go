@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Unseen reports whether r is drawn as nothing or steers the display: a control, bidirectional or zero-width
@@ -18,15 +19,22 @@ func Unseen(r rune) bool {
 
 // Safe spells out each unseen character of s, as in <U+001B>.
 func Safe(s string) string {
-	var safe strings.Builder
-	for _, r := range s {
-		if Unseen(r) {
-			fmt.Fprintf(&safe, "<%U>", r)
-		} else {
-			safe.WriteRune(r)
-		}
+	if !utf8.ValidString(s) {
+		s = string([]rune(s)) // Each stray byte becomes U+FFFD.
 	}
-	return safe.String()
+	var safe strings.Builder
+	copied := 0
+	for i, r := range s {
+		if ' ' <= r && r <= '~' || !Unseen(r) {
+			continue
+		}
+		fmt.Fprintf(&safe, "%s<%U>", s[copied:i], r)
+		copied = i + utf8.RuneLen(r)
+	}
+	if copied > 0 {
+		s = safe.String() + s[copied:]
+	}
+	return s
 }
 
 // Line is Safe for text that must stay on one line: each run of white space becomes one space.

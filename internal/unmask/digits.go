@@ -23,12 +23,16 @@ const (
 	lower
 	other
 	hexDigit
+	// hexPart is a hex digit, or what may stand between two.
+	hexPart
+
+	base64Digit = upper | lower | other
 )
 
 var kinds = func() (table [256]uint8) {
 	for kind, members := range map[uint8]string{
 		upper: "ABCDEFGHIJKLMNOPQRSTUVWXYZ", lower: "abcdefghijklmnopqrstuvwxyz", other: "0123456789+/-_",
-		hexDigit: "0123456789abcdefABCDEF",
+		hexDigit: "0123456789abcdefABCDEF", hexPart: "0123456789abcdefABCDEFx\\ ,:\n",
 	} {
 		for _, b := range []byte(members) {
 			table[b] |= kind
@@ -37,9 +41,29 @@ var kinds = func() (table [256]uint8) {
 	return table
 }()
 
+// nextRun returns the first offset, from at on, that starts so many bytes of a kind, or else the text's length. It
+// looks from the far end, and so passes over most of a prose text.
+func nextRun(text string, at int, kind uint8, length int) int {
+	for i, known := at+length-1, at; i < len(text); {
+		switch {
+		case i < known:
+			return at
+		case kinds[text[i]]&kind == 0:
+			at, known = i+1, at+length
+			i = at + length - 1
+		default:
+			i--
+		}
+	}
+	return len(text)
+}
+
 // digitRuns appends the hex runs of text[from:], and the base64 between them.
 func digitRuns(found []Hidden, text string, from int) []Hidden {
-	for at := from; at < len(text); {
+	for at := from; ; {
+		if at = nextRun(text, at, hexPart, 2*minWhole); at == len(text) {
+			break
+		}
 		if kinds[text[at]]&hexDigit == 0 && text[at] != '\\' {
 			at++
 			continue
@@ -110,8 +134,9 @@ func decodeHex(text string, start, end int) []Hidden {
 // base64Runs appends the base64 runs of text[at:], in the standard or the URL alphabet, wrapped over lines or not.
 func base64Runs(found []Hidden, text string, at int) []Hidden {
 	for at < len(text) {
+		at = nextRun(text, at, base64Digit, minWhole*4/3)
 		start, seen := at, uint8(0)
-		for at < len(text) && kinds[text[at]] != 0 {
+		for at < len(text) && kinds[text[at]]&base64Digit != 0 {
 			if at > start {
 				seen |= kinds[text[at]]
 			}
@@ -135,12 +160,12 @@ func unwrap(text string, at, width int) (digits []byte, offsets []int, end int) 
 	const minWrapped = 40
 	for {
 		lineStart := at
-		for ; at < len(text) && kinds[text[at]] != 0; at++ {
+		for ; at < len(text) && kinds[text[at]]&base64Digit != 0; at++ {
 			digits, offsets = append(digits, text[at]), append(offsets, at)
 		}
 		rest := strings.TrimLeft(text[at:], " \r\n\v")
 		wraps := width >= minWrapped && width%4 == 0 && at-lineStart == width && strings.ContainsAny(text[at:len(text)-len(rest)], "\n\v")
-		if !wraps || rest == "" || kinds[rest[0]] == 0 {
+		if !wraps || rest == "" || kinds[rest[0]]&base64Digit == 0 {
 			break
 		}
 		at = len(text) - len(rest)

@@ -42,12 +42,11 @@ type Block struct {
 
 // Text returns the user message without its files.
 func (r Request) Text() string {
-	var text strings.Builder
+	texts := make([]string, 0, len(r.Prefix)+1)
 	for _, block := range r.Prefix {
-		text.WriteString(block.Text)
+		texts = append(texts, block.Text)
 	}
-	text.WriteString(r.User)
-	return text.String()
+	return strings.Join(append(texts, r.User), "")
 }
 
 func (r Request) hasFiles() bool {

@@ -27,6 +27,7 @@ func newPool(connections int) *http.Transport {
 		// One dead HTTP/2 connection would otherwise swallow every request until the kernel gave up on it.
 		HTTP2:               &http.HTTP2Config{SendPingTimeout: 15 * time.Second},
 		MaxIdleConnsPerHost: connections,
+		WriteBufferSize:     16 << 10, // Most requests then take one write.
 		IdleConnTimeout:     90 * time.Second,
 	}
 }

@@ -18,6 +18,14 @@ var spokenSymbols = map[string]string{
 	"dot": ".", "ponto": ".", "punto": ".", "punkt": ".", "point": ".",
 }
 
+// spokenShapes has, for each first letter, a bit for the length of each such word. It spares most words a look-up.
+var spokenShapes = func() (shapes [256]uint16) {
+	for word := range spokenSymbols {
+		shapes[word[0]] |= 1 << len(word)
+	}
+	return shapes
+}()
+
 // squashed is text reduced to its letters and digits, in lower case, without accents, and with look-alikes folded.
 // Spacing, punctuation, quoting and line folding then make no difference to a search.
 type squashed struct {
@@ -94,7 +102,7 @@ func (s *squashed) addWide(r rune, mark int32, word int) int {
 
 // endWord drops the word that began at start if it spells a symbol, and returns where the next one begins.
 func (s *squashed) endWord(start int) int {
-	if word := s.text[start:]; len(word) > 1 && word[0] != 'b' && (word[0] <= 'd' || word[0] == 'p') && spokenSymbols[string(word)] != "" {
+	if word := s.text[start:]; len(word) > 1 && spokenShapes[word[0]]>>len(word)&1 == 1 && spokenSymbols[string(word)] != "" {
 		s.text, s.marks = s.text[:start], s.marks[:start]
 		for i := len(s.bases) - 1; i >= 0 && int(s.bases[i].from) > start; i-- {
 			s.bases[i].from = int32(start)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"gavel/internal/unmask"
 )
@@ -39,7 +40,9 @@ func ParseMode(name string) (Mode, error) {
 
 // Mark returns text between marks that it cannot forge, with what it hid in invisible characters laid bare.
 func Mark(mode Mode, text string) string {
-	text = strings.Map(replaceMark, text)
+	if utf8.RuneCountInString(text) < len(text) || !utf8.ValidString(text) { // ASCII needs no change.
+		text = strings.Map(replaceMark, text)
+	}
 	switch mode {
 	case Datamark:
 		text = datamark(text)
