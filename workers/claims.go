@@ -20,14 +20,9 @@ func (p *pool) fill() (more bool) {
 	if free == 0 {
 		return true
 	}
-	var claimed []*ledger.Pending
-	err := p.ledger.Write(p.working, func(tx *ledger.Tx) (err error) {
-		claimed, err = tx.ClaimNext(free, lease)
-		return err
-	})
+	claimed, err := p.ledger.ClaimNext(p.working, free, lease)
 	if err != nil {
 		slog.Warn("proposals will be claimed again", "error", err)
-		claimed = nil
 	}
 	p.slots.Release(int64(free - len(claimed)))
 	for _, proposal := range claimed {

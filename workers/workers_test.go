@@ -135,7 +135,8 @@ func TestDeadWorkersClaimIsRecovered(t *testing.T) {
 	t.Parallel()
 	q := open(t, "")
 	admit(t, q, "abandoned")
-	must(t, q.ledger.Write(t.Context(), func(tx *ledger.Tx) error { _, err := tx.ClaimNext(1, time.Millisecond); return err }))
+	_, err := q.ledger.ClaimNext(t.Context(), 1, time.Millisecond)
+	must(t, err)
 	start(t, q.Recover)
 	if p := next(t, finish(t, q)); p.Attempts != 2 {
 		t.Errorf("got attempt %d, want 2", p.Attempts)

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -49,7 +51,18 @@ type result struct {
 	perSecond float64
 	// cpu is the server's, for each request, and stores that of Redis and PostgreSQL.
 	cpu    time.Duration
-	stores map[string]time.Duration
+	stores storeTimes
+}
+
+// storeTimes is CPU time, by the name of the store.
+type storeTimes map[string]time.Duration
+
+func (s storeTimes) String() string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		parts = append(parts, fmt.Sprintf("%v in %s", s[name], name))
+	}
+	return strings.Join(parts, ", ")
 }
 
 func (r *rig) drive(server *process, l load) (result, error) {

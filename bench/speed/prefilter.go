@@ -85,7 +85,7 @@ func saturate(r *rig, name string, server *process, l load) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	fmt.Printf("%-5s %6.0f a second, %v of CPU each and %v; at half that load, median %v and p99 %v\n",
+	fmt.Printf("%-5s %6.0f a second, %v of CPU each, and %v; at half that load, median %v and p99 %v\n",
 		name, full.perSecond, full.cpu, full.stores, half.at(0.5), half.at(0.99))
 	return full.perSecond, nil
 }

@@ -181,11 +181,9 @@ func TestTenantsTakeTurns(t *testing.T) {
 		must(t, errors.Join(add("quiet", 0), add("quiet", 1)))
 		var order []string
 		for range 5 {
-			write(t, l, func(tx *ledger.Tx) error {
-				p, err := tx.ClaimNext(1, time.Minute)
-				order = append(order, p[0].Draft.ID)
-				return err
-			})
+			p, err := l.ClaimNext(t.Context(), 1, time.Minute)
+			must(t, err)
+			order = append(order, p[0].Draft.ID)
 		}
 		if got := strings.Join(order, " "); strings.Count(got, "quiet") != 2 {
 			t.Errorf("claimed %s, want both of the quiet tenant's", got)

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"context"
 	"encoding/json/v2"
 	"errors"
 	"time"
@@ -84,11 +85,23 @@ func (tx *Tx) AddPending(p *Pending, limit int) error {
 const maxClaimedBytes = 32 << 10
 
 // ClaimNext takes up to limit waiting proposals whose turn it is, for the given time.
-func (tx *Tx) ClaimNext(limit int, lease time.Duration) ([]*Pending, error) {
-	return Collect(tx.Reader, scanClaimed, `WITH next AS MATERIALIZED (SELECT id FROM pending WHERE claimed_until = 0 ORDER BY turn LIMIT $2`+skipLocked+`)
-		UPDATE pending SET claimed_until = $1, attempts = attempts + 1 WHERE id IN (SELECT id FROM next)
-		RETURNING `+pendingColumns+`, COALESCE((SELECT body FROM raw WHERE owner = pending.id AND kind = $3 AND pending.size <= $4), '')`,
-		Millis(tx.Now.Add(lease)), limit, rawSnapshot, maxClaimedBytes)
+func (l *Ledger) ClaimNext(ctx context.Context, limit int, lease time.Duration) (claimed []*Pending, err error) {
+	claim := func(r Reader) (err error) {
+		claimed, err = Collect(r, scanClaimed, `WITH next AS MATERIALIZED (SELECT id FROM pending WHERE claimed_until = 0 ORDER BY turn LIMIT $2`+skipLocked+`)
+			UPDATE pending SET claimed_until = $1, attempts = attempts + 1 WHERE id IN (SELECT id FROM next)
+			RETURNING `+pendingColumns+`, COALESCE((SELECT body FROM raw WHERE owner = pending.id AND kind = $3 AND pending.size <= $4), '')`,
+			Millis(time.Now().Add(lease)), limit, rawSnapshot, maxClaimedBytes)
+		return err
+	}
+	if l.Postgres() { // A lone statement is its own transaction, which saves a round trip.
+		err = claim(l.Read(ctx))
+	} else {
+		err = l.Write(ctx, func(tx *Tx) error { return claim(tx.Reader) })
+	}
+	if err != nil {
+		return nil, err
+	}
+	return claimed, nil
 }
 
 // ClaimedSnapshot is BareSnapshot for a proposal that ClaimNext gave.

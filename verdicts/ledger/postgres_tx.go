@@ -3,11 +3,16 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
+
+// refusedCode is the SQLSTATE of the schema's function refuse.
+const refusedCode = "GV001"
 
 // postgresTx runs a transaction in as few round trips as it can: statements wait in a queue until a result is needed,
 // and then travel together. It takes a connection only then.
@@ -43,12 +48,15 @@ func (t *postgresTx) send(last statement) (pgx.BatchResults, error) {
 	}
 	var batch pgx.Batch
 	for _, s := range append(queued, last) {
+		if s.refusal != nil {
+			s.query = `WITH changed AS (` + s.query + ` RETURNING 1) SELECT refuse() WHERE NOT EXISTS (SELECT 1 FROM changed)`
+		}
 		batch.Queue(s.query, s.args...)
 	}
 	results := t.conn.SendBatch(t.ctx, &batch)
 	for _, s := range queued {
-		tag, err := results.Exec()
-		if err == nil && s.refusal != nil && tag.RowsAffected() == 0 {
+		_, err := results.Exec()
+		if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == refusedCode {
 			err, t.refused = s.refusal, true
 		}
 		if t.err = err; err != nil {
@@ -83,11 +91,6 @@ func (t *postgresTx) exec(query string, args ...any) (int64, error) {
 
 // commit adds the entries last, so that their numbers are drawn only by a transaction that nothing else can stop.
 func (t *postgresTx) commit(entries []entry) error {
-	if slices.ContainsFunc(t.queued, func(s statement) bool { return s.refusal != nil }) {
-		if _, err := t.exec("SELECT"); err != nil {
-			return err
-		}
-	}
 	if len(entries) > 0 {
 		t.queued = append(t.queued, addEntries(entries))
 	}

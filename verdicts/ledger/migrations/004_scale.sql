@@ -2,6 +2,10 @@
 -- postgres: CREATE SEQUENCE audit_numbers;
 -- postgres: SELECT setval('audit_numbers', audit_seq) FROM ledger WHERE audit_seq > 0;
 
+-- A write that finds its row gone or taken ends its own transaction, so that the commit can be sent along with it.
+-- postgres: CREATE FUNCTION refuse() RETURNS void LANGUAGE plpgsql AS
+-- postgres:     'BEGIN RAISE ''Gavel gave up a write that came second or passed a limit, which is no fault'' USING ERRCODE = ''GV001''; END';
+
 -- A snapshot refers to the first task_parts of the text whose owner is task_text. size is the length of body.
 ALTER TABLE raw ADD COLUMN task_text TEXT NOT NULL DEFAULT '';
 ALTER TABLE raw ADD COLUMN task_parts BIGINT NOT NULL DEFAULT 0;
