@@ -112,6 +112,10 @@ func NewBackend() (compute.Backend, error) {
 	if !SIMD {
 		slog.Warn("the detector is many times slower in this build: build gavel with GOEXPERIMENT=simd")
 	}
+	// GoMLX would pin each call to the host's first core, and the batches that run side by side would end up sharing it.
+	if err := os.Setenv("GOMLX_GO_PIN_WORKERS", "false"); err != nil {
+		return nil, err
+	}
 	// The probe for memory bandwidth would allocate 256 MiB.
 	return gobackend.New("no_probe,ops_sequential,intra_call_parallelism=1")
 }
