@@ -52,7 +52,6 @@ func (b *bert) logits(batch [][]int) ([][]float32, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer input.Finalize() //nolint:errcheck // it only frees memory
 	for i, ids := range batch {
 		if err := b.embed(flat.([]float32)[i*length*b.Hidden:], ids); err != nil {
 			return nil, err
@@ -62,7 +61,7 @@ func (b *bert) logits(batch [][]int) ([][]float32, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer output.Finalize() //nolint:errcheck // as above
+	defer output.Finalize() //nolint:errcheck // it only frees memory
 	states, err := output.Data()
 	if err != nil {
 		return nil, err

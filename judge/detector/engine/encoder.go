@@ -30,7 +30,7 @@ func encode[T any](o operations[T], c Config, x T) T {
 	return x
 }
 
-// program computes a new buffer from others, for any batch size and length. The caller finalises all of them.
+// program computes a buffer from others, for any batch size and length. It takes over the first, whose memory it may reuse.
 type program func(inputs ...compute.Buffer) (compute.Buffer, error)
 
 // compile builds the encoder: as one GoMLX graph, or in steps around the matrix kernel if there is one.

@@ -29,6 +29,7 @@ func (g graph) compile(count, width int, build func(graph, []compute.Value) comp
 		panic(err)
 	}
 	executable, donated := must(builder.Compile()), make([]bool, count)
+	donated[0] = true
 	return func(inputs ...compute.Buffer) (compute.Buffer, error) {
 		outputs, err := executable.Execute(inputs, donated, 0)
 		if err != nil {

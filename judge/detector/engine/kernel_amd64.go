@@ -73,12 +73,12 @@ func (m *matrix) multiply(y, x []float32) {
 		strip := m.weights[column/tileColumns*m.pairs:][:m.pairs]
 		for top := 0; top < rows; top += tileRows {
 			multiplyTile(&sums, strip, r.pairs[top*m.pairs:][:tileRows*m.pairs])
-			for row := top; row < min(rows, top+tileRows); row++ {
-				scale := archsimd.BroadcastFloat32x8(r.scales[row])
-				for half := range 2 {
-					at, sum := column+8*half, archsimd.LoadInt32x8Array(&sums[row-top][half]).ConvertToFloat32()
-					sum.Mul(scale).Mul(archsimd.LoadFloat32x8(m.scales[at:])).Add(archsimd.LoadFloat32x8(m.bias[at:])).Store(y[row*out+at:])
-				}
+			leftScales, rightScales := archsimd.LoadFloat32x8(m.scales[column:]), archsimd.LoadFloat32x8(m.scales[column+8:])
+			leftBias, rightBias := archsimd.LoadFloat32x8(m.bias[column:]), archsimd.LoadFloat32x8(m.bias[column+8:])
+			for row, rowScale := range r.scales[top:min(rows, top+tileRows)] {
+				scale, tile := archsimd.BroadcastFloat32x8(rowScale), y[(top+row)*out+column:][:tileColumns]
+				archsimd.LoadInt32x8Array(&sums[row][0]).ConvertToFloat32().Mul(scale).Mul(leftScales).Add(leftBias).Store(tile)
+				archsimd.LoadInt32x8Array(&sums[row][1]).ConvertToFloat32().Mul(scale).Mul(rightScales).Add(rightBias).Store(tile[8:])
 			}
 		}
 	}

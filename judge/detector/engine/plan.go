@@ -22,7 +22,7 @@ type plan struct {
 	lastUse map[int]int
 }
 
-// step is a GoMLX program, or else a multiplication whose rows have the given width.
+// step is a GoMLX program, or else a multiplication. The rows of its result have the given width.
 type step struct {
 	inputs   []int
 	program  program
@@ -52,20 +52,20 @@ func (p *plan) dense(name string, x, in, out int, activation compute.ActivationT
 	activate := func(g graph, in []compute.Value) compute.Value {
 		return must(g.fn.FusedActivation(in[0], compute.ActivationConfig{Type: activation}))
 	}
-	return p.add(step{program: g.compile(1, out, activate)}, y)
+	return p.add(step{program: g.compile(1, out, activate), width: out}, y)
 }
 
 func (p *plan) attend(query, key, value int) int {
 	attend := func(g graph, in []compute.Value) compute.Value { return g.attend(in[0], in[1], in[2]) }
-	return p.add(step{program: p.graph.compile(3, p.graph.Hidden, attend)}, query, key, value)
+	return p.add(step{program: p.graph.compile(3, p.graph.Hidden, attend), width: p.graph.Hidden}, query, key, value)
 }
 
 func (p *plan) norm(name string, terms ...int) int {
 	norm := func(g graph, in []compute.Value) compute.Value { return g.norm(name, in...) }
-	return p.add(step{program: p.graph.compile(len(terms), p.graph.Hidden, norm)}, terms...)
+	return p.add(step{program: p.graph.compile(len(terms), p.graph.Hidden, norm), width: p.graph.Hidden}, terms...)
 }
 
-// run is the plan's program. A value is dropped after its last use, and a product's buffer then serves a later one.
+// run is the plan's program. After a value's last use its buffer serves a later product, unless a program has taken it.
 func (p *plan) run(inputs ...compute.Buffer) (output compute.Buffer, err error) {
 	values := append(make([]compute.Buffer, 0, len(p.steps)+1), inputs[0])
 	spare := spareBuffers{}
@@ -83,14 +83,10 @@ func (p *plan) run(inputs ...compute.Buffer) (output compute.Buffer, err error) 
 			return nil, err
 		}
 		values = append(values, output)
-		for _, input := range s.inputs {
-			if input == 0 || p.lastUse[input] != i {
-				continue
-			}
-			if source := p.steps[input-1]; source.program == nil {
-				spare[source.width] = append(spare[source.width], values[input])
-			} else {
-				_ = values[input].Finalize() // it only frees memory
+		for j, input := range s.inputs {
+			if input > 0 && p.lastUse[input] == i && (s.program == nil || j > 0) {
+				width := p.steps[input-1].width
+				spare[width] = append(spare[width], values[input])
 			}
 		}
 	}
