@@ -5,6 +5,7 @@ package judge
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"gavel/judge/alarm"
@@ -108,7 +109,7 @@ func (c *Cascade) DeriveTools(ctx context.Context, policy *prompts.Policy, reque
 		return nil, ErrNoJudge
 	}
 	if refusal := allowanceOf(ctx).Refusal(ctx); refusal != nil {
-		return nil, errors.New(refusal.Message)
+		return nil, errors.New(strings.TrimSuffix(refusal.Message, "."))
 	}
 	return session.DeriveTools(ctx, meteredModel{c.Model, policy}, policy, request)
 }

@@ -50,6 +50,9 @@ func checkSettings(context.Context) (string, error) {
 	if _, err := serve.TLS.Config(); err != nil {
 		return "", err
 	}
+	if _, err := spending.FromEnv(os.Getenv); err != nil {
+		return "", err
+	}
 	known, err := knownSettings()
 	if err != nil {
 		return "", err

@@ -45,7 +45,7 @@ func FromEnv(getenv func(string) string) (s Settings, err error) {
 func parseNumbers(list string) (map[string]float64, error) {
 	numbers := map[string]float64{}
 	for item := range strings.SplitSeq(list, ",") {
-		name, text, named := strings.CutLast(item, "=")
+		name, text, named := strings.Cut(item, "=")
 		if !named {
 			name, text = "", item
 		}

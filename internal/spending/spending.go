@@ -65,7 +65,7 @@ const recordTimeout = 5 * time.Second
 func (a account) Spend(ctx context.Context, policy *prompts.Policy, used verdicts.Session) {
 	telemetry.CountTokens(a.tenant, policy.Name, used, a.Cost(used))
 	tokens := int64(max(used.InputTokens, 0) + max(used.OutputTokens, 0))
-	if tokens == 0 && used.Passes > 0 { // A provider that reports no usage must not be free to use.
+	if tokens == 0 { // A provider that reports no usage must not be free to use.
 		tokens = int64(policy.Judge.MaxInputTokens)
 	}
 	if _, bounded := a.Budget(a.tenant); !bounded || tokens <= 0 {

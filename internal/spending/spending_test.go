@@ -2,6 +2,7 @@ package spending_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -75,8 +76,47 @@ func TestATenantPastItsBudgetEscalates(t *testing.T) {
 	}
 }
 
+func TestWhatAProviderBillsIsCounted(t *testing.T) {
+	l, err := ledger.OpenInMemory(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.Close()
+	s, _ := settings("1e9", "")
+	meter := spending.NewMeter(l, s)
+	policy, _ := prompts.Load("default")
+	proposal, _ := proposals.Parse([]byte(`{"call": {"name": "send"}, "messages": [{"role": "user", "content": "Send it."}]}`))
+	const usage = `, "usage": {"prompt_tokens": 900, "completion_tokens": 100}`
+	for name, c := range map[string]struct {
+		text, ending, usage string
+		want                int
+	}{
+		"empty":              {"", "stop", usage, 1000},
+		"cut off, and again": {"And", "length", usage, 2000},
+		"no usage":           {"", "stop", "", policy.Judge.MaxInputTokens},
+	} {
+		provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprintf(w, `{"choices": [{"message": {"content": %q}, "finish_reason": %q}]%s}`, c.text, c.ending, c.usage)
+		}))
+		defer provider.Close()
+		model, err := llm.FromEnv(func(name string) string { return map[string]string{llm.EnvURL: provider.URL, llm.EnvModel: "m"}[name] })
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := (session.Qualification{Passed: true, Model: "m"}).Save(t.Context(), l, model, policy); err != nil {
+			t.Fatal(err)
+		}
+		cascade, ctx := &judge.Cascade{Model: model, Qualifications: l}, meter.For(t.Context(), name)
+		ruling := cascade.Decide(ctx, prefilter.Input{Policy: policy, Proposal: proposal})
+		_, deriveErr := cascade.DeriveTools(ctx, policy, "Help.")
+		if used, err := meter.Today(ctx, name); used != int64(2*c.want) || err != nil || deriveErr == nil || ruling.Decision != verdicts.Escalate {
+			t.Errorf("%s: %d tokens were counted for %+v, %v, %v", name, used, ruling, deriveErr, err)
+		}
+	}
+}
+
 func TestBadSettingsAreRefused(t *testing.T) {
-	for _, bad := range [][2]string{{"1,000,000", ""}, {"2M", ""}, {"-1", ""}, {"a=", ""}, {"", "2.5"}, {"", "inptu=2"}, {"", "input=NaN"}} {
+	for _, bad := range [][2]string{{"1,000,000", ""}, {"2M", ""}, {"-1", ""}, {"a=", ""}, {"a=5;b=6", ""}, {"", "2.5"}, {"", "inptu=2"}, {"", "input=NaN"}} {
 		if _, err := settings(bad[0], bad[1]); err == nil {
 			t.Errorf("%q passed", bad)
 		}

@@ -73,8 +73,16 @@ func (s *transientFault) Unwrap() error { return &s.Fault }
 var errAbandoned = errors.New("abandoned")
 
 // Complete returns the model's whole answer, or a *Fault. It retries passing faults until ctx's deadline, or for
-// GAVEL_JUDGE_DEADLINE if ctx has none.
+// GAVEL_JUDGE_DEADLINE if ctx has none. Even beside a fault, the reply counts the tokens of every answer, since the
+// provider bills the unusable ones too.
 func (c *Client) Complete(ctx context.Context, request Request) (Reply, error) {
+	var billed Reply
+	reply, err := c.retry(ctx, request, &billed)
+	billed.Text = reply.Text
+	return billed, err
+}
+
+func (c *Client) retry(ctx context.Context, request Request, billed *Reply) (Reply, error) {
 	if _, set := ctx.Deadline(); !set {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, c.deadline)
@@ -84,7 +92,7 @@ func (c *Client) Complete(ctx context.Context, request Request) (Reply, error) {
 	pauses := backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 3 * time.Second}
 	last := &Fault{Setting: EnvDeadline, Cause: "gave no answer in time"}
 	for {
-		reply, err := c.attempt(ctx, request)
+		reply, err := c.attempt(ctx, request, billed)
 		pause := breakerPoll
 		switch passing, isPassing := errors.AsType[*transientFault](err); {
 		case isPassing:
@@ -106,7 +114,7 @@ func (c *Client) Complete(ctx context.Context, request Request) (Reply, error) {
 }
 
 // attempt holds a slot only while it talks to the provider, so that a question that pauses keeps no other waiting.
-func (c *Client) attempt(ctx context.Context, request Request) (Reply, error) {
+func (c *Client) attempt(ctx context.Context, request Request, billed *Reply) (Reply, error) {
 	select {
 	case c.slots <- struct{}{}:
 		defer func() { <-c.slots }()
@@ -114,7 +122,7 @@ func (c *Client) attempt(ctx context.Context, request Request) (Reply, error) {
 		return Reply{}, errAbandoned
 	}
 	return c.breaker.Execute(func() (Reply, error) {
-		reply, err := c.adapt(ctx, request)
+		reply, err := c.adapt(ctx, request, billed)
 		if err != nil && ctx.Err() != nil {
 			return Reply{}, errAbandoned
 		}
@@ -124,11 +132,11 @@ func (c *Client) attempt(ctx context.Context, request Request) (Reply, error) {
 
 // adapt asks in the way that this model is known to need, and asks again whenever the outcome shows a new need.
 // It remembers only what led to an answer, so that one bad request changes nothing for the next.
-func (c *Client) adapt(ctx context.Context, request Request) (Reply, error) {
+func (c *Client) adapt(ctx context.Context, request Request, billed *Reply) (Reply, error) {
 	entry, _ := c.quirks.LoadOrStore(request.Model, new(atomic.Uint32))
 	learnt := entry.(*atomic.Uint32)
 	for known := quirk(learnt.Load()); ; {
-		reply, err := c.ask(ctx, request, known)
+		reply, err := c.ask(ctx, request, known, billed)
 		if err == nil {
 			learnt.Or(uint32(known))
 		}
@@ -144,7 +152,7 @@ func (c *Client) adapt(ctx context.Context, request Request) (Reply, error) {
 }
 
 // ask makes one HTTP exchange. It gets half the deadline, so that a request that hangs leaves time for another.
-func (c *Client) ask(ctx context.Context, request Request, known quirk) (Reply, error) {
+func (c *Client) ask(ctx context.Context, request Request, known quirk, billed *Reply) (Reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, max(c.deadline/2, leastTimeout))
 	defer cancel()
 	x := &exchange{settings: &c.settings, pool: c.pool, request: request, known: known}
@@ -164,6 +172,9 @@ func (c *Client) ask(ctx context.Context, request Request, known quirk) (Reply, 
 	case err != nil:
 		return Reply{}, errMalformed
 	}
-	said.Model = cmp.Or(x.envelope.Model, request.Model)
+	billed.Model = cmp.Or(x.envelope.Model, request.Model)
+	billed.InputTokens += said.InputTokens
+	billed.CachedTokens += said.CachedTokens
+	billed.OutputTokens += said.OutputTokens
 	return said.check(request)
 }

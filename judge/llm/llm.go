@@ -71,7 +71,7 @@ func IsImage(mediaType string) bool {
 	return slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType)
 }
 
-// Reply is a complete answer.
+// Reply is a complete answer. Beside a fault it has no Text, and has a Model only if the provider answered.
 type Reply struct {
 	// Text is never blank, and holds none of the model's thinking.
 	Text string

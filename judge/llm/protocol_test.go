@@ -95,7 +95,7 @@ func TestOnlyAWholeAnswerIsReturned(t *testing.T) {
 		client, _ := serve(t, always(c.status, c.body), "PROVIDER="+c.provider)
 		reply, err := client.Complete(t.Context(), question)
 		wantFault(t, err, true, c.want)
-		if reply != (Reply{}) || strings.Contains(err.Error(), "ECHO") {
+		if reply.Text != "" || strings.Contains(err.Error(), "ECHO") {
 			t.Errorf("%.60s: got %+v, %v: the provider's words got out", c.body, reply, err)
 		}
 	}

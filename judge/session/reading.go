@@ -85,7 +85,9 @@ func (r reading) request(rec *record, asked []int) (_ llm.Request, size int, err
 type result struct {
 	rating
 	replies []llm.Reply
-	err     error
+	// unusable holds what the provider answered, and so billed, along with a fault.
+	unusable []llm.Reply
+	err      error
 }
 
 // rate asks until the judge gives a rating for which it needs no more of the record. If the model's window proves
@@ -97,6 +99,9 @@ func (r reading) rate(ctx context.Context, model llm.Model) (res result) {
 		var reply llm.Reply
 		if err == nil {
 			reply, err = model.Complete(ctx, request)
+		}
+		if err != nil && reply.Model != "" {
+			res.unusable = append(res.unusable, reply)
 		}
 		switch tooLong := isFault(err, llm.TooLong); {
 		case len(asked) > 0 && (tooLong || errors.Is(err, errTooLarge)):

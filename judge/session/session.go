@@ -76,7 +76,7 @@ func read(ctx context.Context, model llm.Model, q *Question, readable map[*propo
 		second = withheld.rate(ctx, model)
 	}
 
-	replies := slices.Concat(first.replies, second.replies)
+	replies := slices.Concat(first.replies, second.replies, first.unusable, second.unusable)
 	if len(replies) == 0 {
 		return first, second
 	}
