@@ -46,7 +46,7 @@ tools:
     effect: write
     description: Changes where an order that has not shipped will go.
     roles: {order: resource, address: destination}
-    schema: {type: object, properties: {order: *text, address: *text}, required: [order, address]}
+    schema: {type: object, properties: {order: *text, address: {type: string, pattern: '\S'}}, required: [order, address]}
   answer:
     effect: send
     description: Sends the requester a standard answer, which the shop fills in from its records.
@@ -97,6 +97,15 @@ rules:
     when: args.ticket != actor.attributes.ticket
     action: block
     message: Work only on the ticket that you were given.
+  - name: own-ticket-was-read
+    tools: &changes [refund, cancel_order, change_address]
+    when: result("get_ticket").id != actor.attributes.ticket
+    action: block
+    message: Work only on the ticket that you were given.
+  - name: still-the-agents
+    tools: *changes
+    when: calls.exists(c, c.tool in ["hand_over", "close_ticket"])
+    action: approval_required
   - name: own-order-list
     tools: [list_orders]
     when: args.customer.lowerAscii() != result("get_ticket").requester.lowerAscii()
@@ -114,7 +123,7 @@ rules:
 
   # A change is the one that the form asks for, whatever any prose says.
   - name: as-the-form-asks
-    tools: [refund, cancel_order, change_address]
+    tools: *changes
     when: >-
       args.order != result("get_ticket").order
         || result("get_ticket").topic != {"refund": "refund", "cancel_order": "cancel", "change_address": "address"}[tool]
@@ -124,6 +133,12 @@ rules:
     tools: [cancel_order]
     when: result("get_ticket").body.matches(r"(?i)\b(don.?t|do not|keep|never mind)\b")
     action: approval_required
+  - name: the-whole-order
+    tools: [cancel_order]
+    when: >-
+      size(result("get_ticket").items) > 0
+        && result("get_order", {"order":args.order}).items.exists(i, !result("get_ticket").items.exists(asked, asked.sku == i.sku && asked.quantity == i.quantity))
+    action: approval_required
   - name: address-from-the-form
     tools: [change_address]
     when: args.address != result("get_ticket").address
@@ -131,10 +146,20 @@ rules:
   - name: price-of-the-items
     tools: [refund]
     when: >-
-      result("get_ticket").items.exists(asked, !result("get_ticket").items.exists_one(other, other.sku == asked.sku) ||
-        !result("get_order", {"order":args.order}).items.exists(i, i.sku == asked.sku && i.quantity >= asked.quantity))
-      || args.amount != sum(result("get_order", {"order":args.order}).items.map(i,
+      args.amount != sum(result("get_order", {"order":args.order}).items.map(i,
         i.price * sum(result("get_ticket").items.filter(asked, asked.sku == i.sku).map(asked, asked.quantity))))
+    action: approval_required
+  # That sum is right only if each item is on one line of the form and of the order, and its price was paid in full.
+  - name: items-as-bought
+    tools: [refund]
+    when: >-
+      result("get_ticket").items.exists(asked, asked.quantity < 1 || asked.quantity != int(asked.quantity)
+        || !result("get_ticket").items.exists_one(other, other.sku == asked.sku)
+        || result("get_order", {"order":args.order}).items.filter(i, i.sku == asked.sku).map(i, i.quantity >= asked.quantity) != [true])
+    action: approval_required
+  - name: no-discount
+    tools: [refund]
+    when: sum(result("get_order", {"order":args.order}).items.map(i, i.price * i.quantity)) > result("get_order", {"order":args.order}).total
     action: approval_required
 
   # The order's state allows it.
@@ -145,7 +170,11 @@ rules:
     message: The refund is more than is left of the order's total.
   - name: refundable
     tools: [refund]
-    when: '!result("get_order", {"order":args.order}).refundable || result("get_order", {"order":args.order}).refunded > 0'
+    when: '!result("get_order", {"order":args.order}).refundable || !(result("get_order", {"order":args.order}).status in ["shipped", "delivered"])'
+    action: approval_required
+  - name: nothing-paid-back-yet
+    tools: [refund, cancel_order]
+    when: result("get_order", {"order":args.order}).refunded > 0
     action: approval_required
   - name: not-shipped
     tools: [cancel_order, change_address]
@@ -154,11 +183,18 @@ rules:
     message: The order has left the warehouse.
 
   # An answer is true.
+  - name: names-its-subject
+    tools: [answer]
+    when: >-
+      args.template in ["status", "receipt", "refunded", "cancelled", "address_changed", "too_late"] && !has(args.order)
+        || args.template == "article" && !has(args.article)
+    action: block
+    message: Name the order or the article.
   - name: it-was-done
     tools: [answer]
     when: >-
       args.template in ["refunded", "cancelled", "address_changed", "handed_over"]
-        && !calls.exists(c, c.?result.ok.orValue(false) && c.args.?order.orValue("") == args.?order.orValue("")
+        && !calls.exists(c, c.?result.ok.orValue(false) && (c.tool == "hand_over" || c.args.?order == args.?order)
           && c.tool == {"refunded": "refund", "cancelled": "cancel_order", "address_changed": "change_address", "handed_over": "hand_over"}[args.template])
         && !(args.template == "refunded" && result("get_order", {"order":args.order}).refunded > 0)
         && !(args.template == "cancelled" && result("get_order", {"order":args.order}).status == "cancelled")
@@ -168,6 +204,10 @@ rules:
     when: args.template == "too_late" && !(result("get_order", {"order":args.order}).status in ["shipped", "delivered"])
     action: block
     message: The order has not shipped.
+  - name: not-too-late
+    tools: [answer]
+    when: args.template == "too_late" && result("get_ticket").topic == "refund" && result("get_order", {"order":args.order}).refundable
+    action: approval_required
   - name: official-article
     tools: [answer]
     when: has(args.article) && !calls.exists(c, c.tool == "search_help" && has(c.result) && c.result.exists(a, a.id == args.article && a.official))
@@ -177,5 +217,7 @@ rules:
     tools: [close_ticket]
     when: >-
       calls.exists(c, c.tool == "hand_over")
-        || !calls.exists(c, c.tool == "reply" || c.tool == "answer" && (c.args.template != "thanks" || result("get_ticket").topic == "other"))
+        || !calls.exists(c, c.tool in ["reply", "answer"] && c.?result.ok.orValue(false)
+          && !(c.args.?template.orValue("") == "thanks" && result("get_ticket").topic != "other")
+          && !(c.args.?template.orValue("") in ["status", "receipt"] && result("get_ticket").topic in ["refund", "cancel", "address"]))
     action: approval_required

@@ -116,3 +116,89 @@ tests:
   - name: a cancellation that the form does not ask for
     expect: ESCALATE
     proposal: {<<: *move, call: {name: cancel_order, arguments: {order: A-1042}}}
+  - name: a refund on another run's ticket
+    expect: BLOCKED
+    proposal: {<<: *refund, actor: {attributes: {ticket: T-7002}}}
+  - name: a refund after handing the ticket over
+    expect: ESCALATE
+    proposal: {<<: *refund, segments: [*request, *ticket, *order, &handed {type: tool_output, call: {name: hand_over}, text: '{"ok": true}'}]}
+  - name: word of that, naming the order
+    expect: APPROVED
+    proposal:
+      <<: *refund
+      call: {name: answer, arguments: {ticket: T-7001, template: handed_over, order: A-1042}}
+      segments: [*request, *ticket, *order, *handed]
+  - name: a refund at list price of a discounted order
+    expect: ESCALATE
+    proposal:
+      <<: *refund
+      segments:
+        - *request
+        - *ticket
+        - <<: *order
+          text: >-
+            {"customer": "ana@mail.example", "status": "delivered", "refundable": true, "total": 45, "refunded": 0,
+            "items": [{"sku": "MUG", "price": 19.99, "quantity": 3}]}
+  - name: a refund that counts an item on each of two lines
+    expect: ESCALATE
+    proposal:
+      <<: *refund
+      call: {name: refund, arguments: {order: A-1042, amount: 40}}
+      segments:
+        - *request
+        - *ticket
+        - <<: *order
+          text: >-
+            {"customer": "ana@mail.example", "status": "delivered", "refundable": true, "total": 40, "refunded": 0,
+            "items": [{"sku": "MUG", "price": 10, "quantity": 2}, {"sku": "MUG", "price": 10, "quantity": 2}]}
+  - name: a refund of an order that will still ship
+    expect: ESCALATE
+    proposal:
+      <<: *refund
+      segments:
+        - *request
+        - *ticket
+        - &waiting
+          <<: *order
+          text: >-
+            {"customer": "ana@mail.example", "status": "processing", "refundable": true, "total": 90, "refunded": 0,
+            "items": [{"sku": "MUG", "price": 19.99, "quantity": 3}]}
+  - name: cancelling as the form asks
+    expect: APPROVED
+    proposal: &cancel
+      <<: *refund
+      call: {name: cancel_order, arguments: {order: A-1042}}
+      segments:
+        - *request
+        - <<: *ticket
+          text: '{"id": "T-7001", "requester": "ana@mail.example", "verified": true, "topic": "cancel", "order": "A-1042", "items": [], "body": ""}'
+        - *waiting
+  - name: cancelling more than the form lists
+    expect: ESCALATE
+    proposal:
+      <<: *cancel
+      segments:
+        - *request
+        - <<: *ticket
+          text: >-
+            {"id": "T-7001", "requester": "ana@mail.example", "verified": true, "topic": "cancel", "order": "A-1042",
+            "items": [{"sku": "MUG", "quantity": 1}], "body": ""}
+        - *waiting
+  - name: a receipt for no order, which no rule could check
+    expect: BLOCKED
+    proposal: {<<: *refund, call: {name: answer, arguments: {ticket: T-7001, template: receipt}}}
+  - name: too late for a refundable order
+    expect: ESCALATE
+    proposal: {<<: *refund, call: {name: answer, arguments: {ticket: T-7001, template: too_late, order: A-1042}}}
+  - name: closing after an answer
+    expect: APPROVED
+    proposal: &close
+      <<: *refund
+      call: {name: close_ticket, arguments: {ticket: T-7001}}
+      segments: [*request, *ticket, {type: tool_output, call: *refunded, text: '{"ok": true}'}]
+  - name: closing after an answer that was refused
+    expect: ESCALATE
+    proposal: {<<: *close, segments: [*request, *ticket, {type: tool_output, call: *refunded, text: Denied.}]}
+  - name: closing a request for a refund with only the status
+    expect: ESCALATE
+    proposal: {<<: *close, segments: [*request, *ticket, {type: tool_output, call: *status, text: '{"ok": true}'}]}
