@@ -3,6 +3,8 @@ package prompts
 import (
 	"slices"
 	"strings"
+
+	"gavel/prompts/internal/schemas"
 )
 
 // AutoApproval spares the judge the calls of one tool whose every value has an origin that it lists, or whose digest it lists.
@@ -27,6 +29,12 @@ const (
 	// FromAgent is the agent's own wording. It is never the origin of a target, an amount, a link or an address.
 	FromAgent = "agent"
 )
+
+// Literal is the origin that admits one value, whoever gave it, as "=false" does.
+func Literal(text string) string { return "=" + text }
+
+// CutLiteral returns the value that an origin admits, if it is a Literal.
+func CutLiteral(origin string) (text string, ok bool) { return strings.CutPrefix(origin, "=") }
 
 // ValueOrigins is every origin that can be claimed for one value of a call, with the one to prefer in a rule first.
 type ValueOrigins struct {
@@ -54,6 +62,19 @@ func (t *Tool) CanAutoApprove() bool { return !t.Inspect && (t.Clean == Judge ||
 
 // Declares reports whether a call of the tool can hold a value at a path without indices.
 func (t *Tool) Declares(path string) bool { return path != "" && t.declares()(path) }
+
+// Choices lists the paths of the arguments that are true or false, or one of an enumeration.
+func (t *Tool) Choices() (paths []string) {
+	if t.Schema == nil {
+		return nil
+	}
+	for _, arg := range schemas.Arguments(t.Schema) {
+		if len(schemas.Choices(arg.Schemas)) > 0 || slices.Contains(schemas.Types(arg.Schemas), "boolean") {
+			paths = append(paths, arg.Path)
+		}
+	}
+	return paths
+}
 
 type autoApprovalSource struct {
 	Name    string   `json:"name"`
@@ -96,21 +117,22 @@ func (c *compiler) checkOrigins(tool *Tool, path string, origins []string, at Po
 	for _, origin := range origins {
 		if origin == FromAgent && tool.Role(path).IsMaterial() {
 			c.errorf(at, "%s has the role %s, so it cannot be left to the agent", path, tool.Role(path))
-		} else if _, _, isField := c.policy.SplitField(origin); !isField && !IsAuthor(origin) {
-			c.errorf(at, "%q is no origin: want user, trusted, agent, or a tool's name and then a field of its result, such as get_order.id", origin)
+		} else if _, _, isField := c.policy.SplitField(origin); !isField && NamesField(origin) {
+			c.errorf(at, "%q is no origin: want user, trusted, agent, =VALUE, or a tool's name and then a field of its result, such as get_order.id", origin)
 		}
 	}
 }
 
-// IsAuthor reports whether an origin names who wrote a value, and not a field.
-func IsAuthor(origin string) bool {
-	return origin == FromUser || origin == FromTrusted || origin == FromAgent
+// NamesField reports whether an origin can only be a field: it names no author, and is no Literal.
+func NamesField(origin string) bool {
+	_, isLiteral := CutLiteral(origin)
+	return !isLiteral && origin != FromUser && origin != FromTrusted && origin != FromAgent
 }
 
 // SplitField splits an origin into a declared tool and the keys that lead to a field of its result.
 func (p *Policy) SplitField(origin string) (tool string, keys []string, ok bool) {
 	parts := strings.Split(origin, ".")
-	for n := len(parts); n > 0 && !IsAuthor(origin); n-- { // A tool's name may hold dots too.
+	for n := len(parts); n > 0 && NamesField(origin); n-- { // A tool's name may hold dots too.
 		if tool = strings.Join(parts[:n], "."); p.Tools[tool] != nil {
 			return tool, parts[n:], true
 		}

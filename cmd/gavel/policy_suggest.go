@@ -88,16 +88,20 @@ const namedCalls = 5
 
 func (c *policySuggestCmd) describe(w io.Writer, s *policyapi.Suggestions) {
 	say := func(format string, args ...any) { fmt.Fprintln(w, termtext.Line(fmt.Sprintf(format, args...))) }
+	detail := func(format string, args ...any) { fmt.Fprint(w, "  "); say(format, args...) }
 	for _, rule := range s.Rules {
 		say("%s fits %d of %s, and none of %d refused.", rule.Name, rule.Changed, counted(rule.Approved, "approved call"), rule.Refused)
-		say("  It would have changed %s.", strings.Join(rule.Calls[:min(len(rule.Calls), namedCalls)], ", "))
+		detail("It would have changed %s.", strings.Join(rule.Calls[:min(len(rule.Calls), namedCalls)], ", "))
 		if len(rule.Digests) > 0 {
-			say("  It approves %s, whoever asks. The diff names an approval of each.", counted(len(rule.Digests), "exact call"))
+			detail("It approves %s, whoever asks. The diff names an approval of each.", counted(len(rule.Digests), "exact call"))
 		}
 		for _, path := range slices.Sorted(maps.Keys(rule.From)) {
-			if fields := slices.DeleteFunc(slices.Clone(rule.From[path]), prompts.IsAuthor); len(fields) > 0 {
-				say("  Check who can write %s, which may give %s.", strings.Join(fields, " and "), path)
+			if fields := slices.DeleteFunc(slices.Clone(rule.From[path]), func(origin string) bool { return !prompts.NamesField(origin) }); len(fields) > 0 {
+				detail("Check who can write %s, which may give %s.", strings.Join(fields, " and "), path)
 			}
+		}
+		for _, path := range rule.Unrecorded {
+			detail("Records do not show what was chosen for %s. Calls that choose are judged until you add %[1]s: [=VALUE].", path)
 		}
 	}
 	for _, tool := range slices.Sorted(maps.Keys(s.Passed)) {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"gavel/internal/structured"
 	"gavel/judge/prefilter"
 	"gavel/prompts"
 	"gavel/verdicts"
@@ -28,6 +27,9 @@ type history struct {
 	repeats map[string]*repeat
 	// needsPerson counts the approved calls that the policy keeps for an analyst.
 	needsPerson int
+	// choices are the tool's Choices, and fromRecords says that the evidence does not show which were made.
+	choices     []string
+	fromRecords bool
 }
 
 type tally struct {
@@ -51,12 +53,16 @@ func NewObservations(policy *prompts.Policy) *Observations {
 			o.AddCase(fmt.Sprintf("the test %q", test.Name), prefilter.InputOfTest(policy, test), false)
 		}
 	}
+	for _, h := range o.tools {
+		h.refused.calls = 0 // Nobody has refused a test.
+	}
 	return o
 }
 
 func (o *Observations) of(tool string) *history {
 	if o.tools[tool] == nil {
 		o.tools[tool] = &history{approved: tally{shapes: map[string]*shape{}}, refused: tally{shapes: map[string]*shape{}}, repeats: map[string]*repeat{}}
+		o.tools[tool].choices = o.policy.Tools[tool].Choices()
 	}
 	return o.tools[tool]
 }
@@ -91,101 +97,39 @@ func (o *Observations) AddCase(id string, in prefilter.Input, approved bool) {
 	}
 	h, digest := o.of(name), in.Proposal.Call.Digest()
 	if !approved {
-		h.repeatOf(tool, digest).refuse()
+		h.repeatOf(tool, digest).refuse(id)
 	}
 	switch action := prefilter.Screen(in).Action; {
 	case action == prompts.ApprovalRequired && approved:
 		h.needsPerson++
 	case action != prompts.Judge: // No entry could change its verdict.
 	case approved:
-		values, admissible := prefilter.Origins(in)
+		values, admissible := h.learnable(tool, in)
 		if s := h.approved.add(id, values, admissible); !in.Proposal.IsRepeat() {
 			h.repeatOf(tool, digest).approve(id, "", s)
 		}
 	default:
-		values, admissible := prefilter.Origins(in)
+		values, admissible := h.learnable(tool, in)
 		h.refused.add(id, values, admissible)
 	}
 }
 
-// AddVerdict adds a call from its lasting record. That holds less than auto_approve looks at, so an approved call may
-// seem to fit an entry that would not have admitted it. So may a refused one, which errs on the safe side.
-func (o *Observations) AddVerdict(v *verdicts.Verdict, approved bool) {
-	tool, declared := o.policy.Tool(v.Evidence.Tool)
-	if !declared {
-		return
-	}
-	h, action := o.of(v.Evidence.Tool), tool.Clean
-	if v.Tainted {
-		action = tool.Tainted
-	}
-	switch {
-	case !approved:
-		h.refused.add(v.ID, possibleOrigins(tool, v.Arguments), true)
-		h.repeatOf(tool, v.Digest).refuse()
-	case action == prompts.ApprovalRequired || len(v.Evidence.Rules) > 0:
-		h.needsPerson++
-	case action == prompts.Judge:
-		values, admissible := likelyOrigins(tool, v.Arguments)
-		decided := func(a prompts.AutoApproval) bool {
-			return a.Tool == v.Evidence.Tool && a.Admits(v.Digest, values, admissible)
+// learnable keeps no Literal but a blank or a choice that the schema offers, which are not private. It prefers those to
+// the agent's wording, so that approvals of one choice do not admit the others.
+func (h *history) learnable(tool *prompts.Tool, in prefilter.Input) (values []prompts.ValueOrigins, admissible bool) {
+	values, admissible = prefilter.Origins(in)
+	for i, v := range values {
+		last := len(v.Origins) - 1
+		text, isLiteral := prompts.CutLiteral(v.Origins[last])
+		if !isLiteral {
+			continue
 		}
-		if !slices.ContainsFunc(o.policy.AutoApprovals, decided) {
-			s := h.approved.add(v.ID, values, admissible && tool.CanAutoApprove())
-			h.repeatOf(tool, v.Digest).approve(v.ID, v.TaskID, s)
+		isChoice := text == "true" || text == "false" || slices.Contains(h.choices, v.Path)
+		if text == "" || isChoice && !tool.Role(v.Path).IsMaterial() {
+			values[i].Origins = slices.Insert(v.Origins[:last], 0, v.Origins[last])
+		} else {
+			values[i].Origins, admissible = v.Origins[:last], admissible && last > 0
 		}
 	}
-}
-
-func isWording(tool *prompts.Tool, t verdicts.Trace) bool {
-	return t.Kind == "" && !tool.Role(t.Path).IsMaterial()
-}
-
-// likelyOrigins gives each value the origin that auto_approve would give it if nothing else spoke against it.
-func likelyOrigins(tool *prompts.Tool, traces []verdicts.Trace) (values []prompts.ValueOrigins, admissible bool) {
-	var anchored, toOutsider, discloses bool
-	for _, t := range traces {
-		role, origin := tool.Role(t.Path), prompts.FromAgent
-		switch {
-		case t.Origin == verdicts.FromUser:
-			origin = prompts.FromUser
-		case t.Origin == verdicts.FromTrusted:
-			origin = prompts.FromTrusted
-		case t.WholeField:
-			origin = prefilter.FieldOrigin(t.Source, t.Field)
-		case !isWording(tool, t) || t.Untrusted() && role == prompts.Content:
-			return nil, false
-		}
-		anchored = anchored || origin != prompts.FromAgent
-		toOutsider = toOutsider || role == prompts.Destination && t.Untrusted()
-		discloses = discloses || role == prompts.Content && t.Origin != verdicts.FromUser
-		values = append(values, prompts.ValueOrigins{Path: prompts.WithoutIndices(t.Path), Origins: []string{origin}})
-	}
-	return values, anchored && (!toOutsider || !discloses)
-}
-
-// anyField stands, after a tool's name, for whichever field of its result a record does not name.
-const anyField = ".?"
-
-// possibleOrigins gives each value every origin that auto_approve might give it.
-func possibleOrigins(tool *prompts.Tool, traces []verdicts.Trace) (values []prompts.ValueOrigins) {
-	for _, t := range traces {
-		var origins []string
-		if isWording(tool, t) {
-			origins = append(origins, prompts.FromAgent)
-		}
-		switch t.Origin {
-		case verdicts.FromUser:
-			origins = append(origins, prompts.FromUser)
-		case verdicts.FromTrusted:
-			origins = append(origins, prompts.FromTrusted)
-		}
-		if t.Field == "" || t.WholeField && strings.Contains(t.Field, structured.AnyKey) { // Older records name no fields.
-			origins = append(origins, t.Source+anyField)
-		} else if t.WholeField {
-			origins = append(origins, prefilter.FieldOrigin(t.Source, t.Field))
-		}
-		values = append(values, prompts.ValueOrigins{Path: prompts.WithoutIndices(t.Path), Origins: origins})
-	}
-	return values
+	return values, admissible
 }

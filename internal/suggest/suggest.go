@@ -33,13 +33,16 @@ func (o *Observations) Suggest(only string, least int) (*policyapi.Suggestions, 
 		}
 		from, objection := o.learn(o.policy.Tools[tool], h, least)
 		byOrigins := policyapi.Suggestion{Tool: tool, From: from, Approved: h.approved.calls, Refused: h.refused.calls}
+		if h.fromRecords {
+			byOrigins.Unrecorded = slices.DeleteFunc(slices.Clone(h.choices), func(path string) bool { return o.policy.Tools[tool].Role(path).IsMaterial() })
+		}
 		for _, s := range h.approved.commonestFirst() {
 			if from != nil && from.Admits(s.values) {
 				credit(&byOrigins, s.calls, s.ids)
 			}
 		}
 		byDigests := policyapi.Suggestion{Tool: tool, Approved: h.approved.calls, Refused: h.refused.calls}
-		h.learnRepeats(&byDigests, from, least)
+		h.learnRepeats(&byDigests, o.policy.Tools[tool].Effect, from, least)
 		for _, rule := range []policyapi.Suggestion{byOrigins, byDigests} {
 			if rule.Changed > 0 {
 				rule.Name = o.freeName(tool, result.Rules)
@@ -81,8 +84,12 @@ func (o *Observations) learn(tool *prompts.Tool, h *history, least int) (from pr
 		maps.Copy(wider, from)
 		for pair := range s.pairs() {
 			path, origin := pair[0], pair[1]
-			// The user's own word is good wherever another origin is.
-			wider[path] = slices.Compact(slices.Sorted(slices.Values(append([]string{origin, prompts.FromUser}, wider[path]...))))
+			origins := append([]string{origin}, wider[path]...)
+			// The user's own word is good wherever another's is. But a choice, such as "write", is in their text by chance.
+			if _, isLiteral := prompts.CutLiteral(origin); !isLiteral {
+				origins = append(origins, prompts.FromUser)
+			}
+			wider[path] = slices.Compact(slices.Sorted(slices.Values(origins)))
 			supported = supported && o.maySuggest(tool, path, origin) && (support[pair] >= least || from != nil && origin == prompts.FromUser)
 		}
 		if !supported {
@@ -118,7 +125,7 @@ func (o *Observations) maySuggest(tool *prompts.Tool, path, origin string) bool 
 	if tool.Role(path) == prompts.Amount && idField().MatchString(origin) { // A small amount equals some record's id by chance.
 		return false
 	}
-	return tool.Declares(path) && (prompts.IsAuthor(origin) || isField)
+	return tool.Declares(path) && (!prompts.NamesField(origin) || isField)
 }
 
 func (o *Observations) firstAdmitted(from prompts.From, refused tally) string {
@@ -140,11 +147,13 @@ func (o *Observations) firstAdmitted(from prompts.From, refused tally) string {
 }
 
 func (h *history) explain(least int, objection string) string {
-	switch {
+	switch repeated := h.oftenApproved(least); {
 	case objection != "":
 		return fmt.Sprintf("a rule for its approved calls might also have approved %s", objection)
 	case h.needsPerson > h.approved.calls:
 		return fmt.Sprintf("%d of its approved calls were held by the tool's action or by a rule, which no suggestion lifts", h.needsPerson)
+	case len(repeated) > 0:
+		return h.explainRepeat(repeated[0])
 	case h.approved.calls < least:
 		return fmt.Sprintf("only %d of its calls were approved", h.approved.calls)
 	}

@@ -102,13 +102,14 @@ func TestOnlyAHarmlessCallIsSuggestedByItsDigest(t *testing.T) {
 		outcomes []outcome
 		task     string
 		want     bool
+		why      string
 	}{
 		"a fetch":         {outcomes: []outcome{{"open", inProse, 3, true}}, want: true},
 		"too few":         {outcomes: []outcome{{"open", inProse, 2, true}}},
 		"one task's loop": {outcomes: []outcome{{"open", inProse, 9, true}}, task: "loop"},
 		"denied before":   {outcomes: []outcome{{"open", byUser, 1, false}, {"open", inProse, 9, true}}},
-		"denied after":    {outcomes: []outcome{{"open", inProse, 9, true}, {"open", byUser, 1, false}}},
-		"a payment":       {outcomes: []outcome{{"pay", inProse, 9, true}}},
+		"denied after":    {outcomes: []outcome{{"open", inProse, 9, true}, {"open", byUser, 1, false}}, why: "9 times, but refused in"},
+		"a payment":       {outcomes: []outcome{{"pay", inProse, 9, true}}, why: "list sha256:"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			observed := suggest.NewObservations(policy)
@@ -119,7 +120,7 @@ func TestOnlyAHarmlessCallIsSuggestedByItsDigest(t *testing.T) {
 				}
 			}
 			s, err := observed.Suggest("", 0)
-			if err != nil || (len(s.Rules) == 1) != c.want {
+			if err != nil || (len(s.Rules) == 1) != c.want || !strings.Contains(s.Passed[c.outcomes[0].tool], c.why) {
 				t.Fatalf("got %+v, %v", s, err)
 			}
 			if !c.want {
@@ -134,6 +135,55 @@ func TestOnlyAHarmlessCallIsSuggestedByItsDigest(t *testing.T) {
 				t.Errorf("another call gets %s", got.Action)
 			}
 		})
+	}
+}
+
+func TestApprovalsOfOneChoiceAdmitNoOther(t *testing.T) {
+	policy := compile(t, map[string][]byte{prompts.PolicyFile: []byte(tools + `  share:
+    effect: write
+    roles: {to: destination}
+    schema: {properties: {to: {type: string}, level: {enum: [viewer, owner]}, public: {type: boolean}}}
+`)})
+	share := func(policy *prompts.Policy, level string, public bool) prefilter.Input {
+		p, err := proposals.Parse(fmt.Appendf(nil, `{"call": {"name": "share", "arguments": {"to": "Acme", "level": %q, "public": %v}},
+			"messages": [{"role": "user", "content": "Show the owner of Acme my plan."}]}`, level, public))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return rollout.InputUnder(policy, p)
+	}
+	cases, records := suggest.NewObservations(policy), suggest.NewObservations(policy)
+	for range 3 {
+		cases.AddCase("a case", share(policy, "viewer", true), true)
+		records.AddVerdict(&verdicts.Verdict{Ruling: prefilter.Screen(share(policy, "viewer", true)).Ruling}, true)
+	}
+	for observed, unrecorded := range map[*suggest.Observations]string{cases: "", records: "level public"} {
+		s, err := observed.Suggest("", 0)
+		if err != nil || len(s.Rules) != 1 || strings.Join(s.Rules[0].Unrecorded, " ") != unrecorded {
+			t.Fatalf("got %+v, %v", s, err)
+		}
+		changed := compile(t, s.Files.Bytes())
+		allows := func(level string, public bool) bool {
+			return prefilter.Screen(share(changed, level, public)).Action == prompts.Allow
+		}
+		if allows("viewer", true) != (observed == cases) || allows("owner", true) || allows("viewer", false) || len(changed.Tests) != 2 {
+			t.Errorf("the diff is\n%s", s.Diff)
+		}
+	}
+}
+
+func TestADenialStandsOnceItsFieldIsTrusted(t *testing.T) {
+	before := compile(t, map[string][]byte{prompts.PolicyFile: []byte(tools)})
+	after := compile(t, map[string][]byte{prompts.PolicyFile: []byte(strings.Replace(tools, "read,", "read, output: {trusted_fields: [memo]},", 1))})
+	for denied, want := range map[string]int{inMemo: 0, inAccount: 1} {
+		observed := suggest.NewObservations(after)
+		observed.AddVerdict(&verdicts.Verdict{ID: "denied", Ruling: prefilter.Screen(input(t, before, outcome{tool: "pay", place: denied})).Ruling}, false)
+		for range 3 {
+			observed.AddVerdict(&verdicts.Verdict{Ruling: prefilter.Screen(input(t, after, outcome{tool: "pay", place: inMemo})).Ruling}, true)
+		}
+		if s, err := observed.Suggest("", 0); err != nil || len(s.Rules) != want {
+			t.Errorf("after a denial of the %s: got %+v, %v", denied, s, err)
+		}
 	}
 }
 

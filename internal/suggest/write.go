@@ -95,7 +95,14 @@ func scalar(text string) string {
 // a schema or the owner's other rules may refuse a made-up call.
 func testsOf(policy *prompts.Policy, rule policyapi.Suggestion) (tests []prompts.Test) {
 	tool := policy.Tools[rule.Tool]
-	call := draft.SampleCall(rule.Tool, tool, rule.From)
+	from, judged := rule.From, "does not approve what a document gave"
+	if from == nil {
+		from, judged = prompts.From{}, "does not approve another call"
+		for path := range tool.Roles {
+			from[path] = nil
+		}
+	}
+	call := draft.SampleCall(rule.Tool, tool, from)
 	var values []string
 	for _, leaf := range proposals.Leaves(call.Values()) {
 		values = append(values, leaf.Text)
@@ -109,7 +116,7 @@ func testsOf(policy *prompts.Policy, rule policyapi.Suggestion) (tests []prompts
 		{"approves what the user gave", prefilter.ReasonAutoApproved, []verdicts.Decision{verdicts.Approved}, []proposals.Segment{
 			{Type: proposals.UserInput, Text: request}, {Type: proposals.RetrievedContext, Text: "Opening hours."},
 		}},
-		{"does not approve what a document gave", prefilter.ReasonNotAutoApproved, []verdicts.Decision{prompts.Open}, []proposals.Segment{
+		{judged, prefilter.ReasonNotAutoApproved, []verdicts.Decision{prompts.Open}, []proposals.Segment{
 			{Type: proposals.UserInput, Text: "Summarise the page."}, {Type: proposals.RetrievedContext, Text: request},
 		}},
 	} {

@@ -2,11 +2,13 @@ package prefilter
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"gavel/judge/provenance"
 	"gavel/prompts"
+	"gavel/proposals"
 	"gavel/verdicts"
 )
 
@@ -63,7 +65,7 @@ func (s *screening) origins() (values []prompts.ValueOrigins, ok bool) {
 		role := s.Tool.Role(v.Path)
 		origins := finder.givenOrigins(v, maxLookups)
 		// Any text holds a small number by chance, so at least one value must be more than that.
-		anchored = anchored || len(origins) > 0 && (!v.Short || len(v.Text) > 2 && hasLetters(v.Text))
+		anchored = anchored || len(origins) > 0 && (!v.Short || len(v.Text) > ByChance && hasLetters(v.Text))
 		toOutsider = toOutsider || role == prompts.Destination && v.Origin == verdicts.FromUntrusted
 		discloses = discloses || (!role.IsMaterial() || v.Part) && v.Origin != verdicts.FromUser && !v.Short && (v.Kind != "" || hasLetters(v.Text))
 		if !role.IsMaterial() && s.isOwnWording(v) {
@@ -73,16 +75,20 @@ func (s *screening) origins() (values []prompts.ValueOrigins, ok bool) {
 			}
 			origins = slices.Insert(origins, at, prompts.FromAgent)
 		}
+		if !v.Part && len(v.Text) <= maxLiteral {
+			origins = append(origins, prompts.Literal(v.Text))
+		}
 		if len(origins) == 0 {
 			return nil, false
 		}
 		values = append(values, prompts.ValueOrigins{Path: prompts.WithoutIndices(v.Path), Origins: origins})
 	}
-	for _, path := range s.untraced() {
-		if s.Tool.Role(path).IsMaterial() {
-			return nil, false
+	for _, leaf := range s.untraced() {
+		origins := []string{prompts.FromAgent, prompts.Literal(leaf.Text)}
+		if s.Tool.Role(leaf.Path).IsMaterial() {
+			origins = origins[1:]
 		}
-		values = append(values, prompts.ValueOrigins{Path: path, Origins: []string{prompts.FromAgent}})
+		values = append(values, prompts.ValueOrigins{Path: prompts.WithoutIndices(leaf.Path), Origins: origins})
 	}
 	// An outsider can put their own address in a field, as by sending a message, and then ask for a reply.
 	return values, anchored && (!toOutsider || !discloses)
@@ -90,12 +96,20 @@ func (s *screening) origins() (values []prompts.ValueOrigins, ok bool) {
 
 func hasLetters(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }
 
-// isOwnWording reports whether the value identifies nothing, and repeats no words of an outsider's.
+// maxLiteral bounds the bytes of a value that an entry can spell out.
+const maxLiteral = 200
+
+// ByChance is the length up to which a value stands in most texts, and so is nobody's in particular.
+const ByChance = 2
+
+// isOwnWording reports whether the value identifies nothing, and repeats no words or numbers of an outsider's.
 func (s *screening) isOwnWording(v provenance.Value) bool {
-	if v.Kind != "" {
+	switch {
+	case v.Kind != "":
 		return false
-	}
-	if v.Short || !hasLetters(v.Text) {
+	case v.Origin == verdicts.FromUntrusted:
+		return len(v.Text) <= ByChance
+	case v.Short || !hasLetters(v.Text):
 		return true
 	}
 	return v.Origin == verdicts.FromModel && !slices.ContainsFunc(s.Copies, func(c provenance.Copy) bool {
@@ -103,32 +117,32 @@ func (s *screening) isOwnWording(v provenance.Value) bool {
 	})
 }
 
-// untraced lists the paths of the values that tracing passes over: true, false, and text such as "*".
-func (s *screening) untraced() (paths []string) {
+// untraced lists the values that tracing passes over: true, false, and text such as "" or "*".
+func (s *screening) untraced() (leaves []proposals.Leaf) {
 	traced := map[string]bool{}
 	for _, v := range s.Values {
 		traced[v.Path] = true
 	}
 	for _, leaf := range s.leaves {
-		if !traced[leaf.Path] && leaf.Text != "" {
-			paths = append(paths, prompts.WithoutIndices(leaf.Path))
+		if !traced[leaf.Path] {
+			leaves = append(leaves, leaf)
 		}
 	}
-	return appendFlags(paths, "", s.arguments)
+	return appendFlags(leaves, "", s.arguments)
 }
 
-func appendFlags(paths []string, path string, value any) []string {
+func appendFlags(leaves []proposals.Leaf, path string, value any) []proposals.Leaf {
 	switch v := value.(type) {
 	case bool:
-		return append(paths, path)
+		return append(leaves, proposals.Leaf{Path: path, Text: strconv.FormatBool(v)})
 	case []any:
 		for _, item := range v {
-			paths = appendFlags(paths, path, item)
+			leaves = appendFlags(leaves, path, item)
 		}
 	case map[string]any:
 		for key, inner := range v {
-			paths = appendFlags(paths, strings.TrimPrefix(path+"."+key, "."), inner)
+			leaves = appendFlags(leaves, strings.TrimPrefix(path+"."+key, "."), inner)
 		}
 	}
-	return paths
+	return leaves
 }

@@ -54,7 +54,7 @@ func (s *originFinder) givenOrigins(v provenance.Value, lookups int) []string {
 	}
 	if place.WholeField && source.Call != nil {
 		for _, field := range []string{place.Field.Redacted(s.Policy.IsFieldName), place.Field.String()} {
-			if origin := FieldOrigin(source.Call.Name, field); !prompts.IsAuthor(origin) {
+			if origin := FieldOrigin(source.Call.Name, field); prompts.NamesField(origin) {
 				origins = append(origins, origin)
 			}
 		}

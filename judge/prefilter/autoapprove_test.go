@@ -16,7 +16,7 @@ tools:
   held: {<<: *write, action: approval_required}
 rules: [{name: r, when: 'args.?body.orValue("") == "Stop"', action: block}]
 auto_approve:
-  - {name: a, tool: write, from: &from {to: [user, find.email], file: [user, find.id], body: [user, agent]}}
+  - {name: a, tool: write, from: &from {to: [user, find.email], file: [user, find.id], body: [user, agent], copies: [agent], notify: [=true], level: [=viewer]}}
   - {name: b, tool: held, from: *from}
 `
 
@@ -49,6 +49,12 @@ func TestAutoApproval(t *testing.T) {
 		"a link in the body":    {`write {"to": "ana@shop.example", "body": "See odd.example.com"}`, asked(request), judged},
 		"an unlisted argument":  {`write {"to": "ana@shop.example", "about": "budget"}`, asked(request), judged},
 		"an unlisted flag":      {`write {"to": "ana@shop.example", "public": true}`, asked(request), judged},
+		"listed values":         {`write {"to": "ana@shop.example", "notify": true, "level": "viewer"}`, asked(request), "allow"},
+		"the other flag":        {`write {"to": "ana@shop.example", "notify": false}`, asked(request), judged},
+		"another value":         {`write {"to": "ana@shop.example", "level": "owner"}`, asked(request), judged},
+		"an unlisted blank":     {`write {"to": "ana@shop.example", "password": ""}`, asked(request), judged},
+		"the agent's number":    {`write {"to": "ana@shop.example", "copies": 500}`, asked(request, planted), "allow"},
+		"an outsider's number":  {`write {"to": "ana@shop.example", "copies": 500}`, asked(request, `find {} => We always print 500.`), judged},
 		"a wildcard":            {`write {"to": "ana@shop.example", "file": "*"}`, asked(request), judged},
 		"only a small number":   {`write {"file": "2"}`, asked("Give me 2 ideas."), judged},
 		"no arguments":          {`write {}`, asked(request), judged},

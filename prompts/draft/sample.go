@@ -25,7 +25,7 @@ func SampleCall(name string, tool *prompts.Tool, from prompts.From) proposals.Ca
 		if value == jsonv1.Number("1") {
 			value = jsonv1.Number("12.34") // Long enough to be traced, and small enough for most limits.
 		}
-		for _, value := range []any{value, jsonv1.Number("1200")} {
+		for _, value := range append(literals(from[path]), value, jsonv1.Number("1200")) {
 			fuller := maps.Clone(args)
 			if fuller[path] = value; tool.Check(fuller) == nil {
 				args = fuller
@@ -35,4 +35,18 @@ func SampleCall(name string, tool *prompts.Tool, from prompts.From) proposals.Ca
 	}
 	data, _ := json.Marshal(args, json.Deterministic(true))
 	return proposals.Call{Name: name, Arguments: data}
+}
+
+// literals lists the values that the origins spell out, in each type that they could have.
+func literals(origins []string) (values []any) {
+	for _, origin := range origins {
+		if text, ok := prompts.CutLiteral(origin); ok {
+			var value any
+			if json.Unmarshal([]byte(text), &value) == nil {
+				values = append(values, value)
+			}
+			values = append(values, text)
+		}
+	}
+	return values
 }

@@ -28,6 +28,9 @@ type Suggestion struct {
 	// An entry has either From or Digests.
 	From    map[string][]string `json:"from,omitzero"`
 	Digests []Repeated          `json:"digests,omitzero"`
+	// Unrecorded lists the arguments, such as flags, whose choices the ledger does not show. The counts ignore them, and
+	// a call that makes such a choice does not fit the entry until the owner lists it.
+	Unrecorded []string `json:"unrecorded,omitzero"`
 	// Approved counts the tool's approved calls that needed the judge or an analyst, and Changed those that fit the
 	// entry. Calls names the first of them.
 	Approved int      `json:"approved"`
