@@ -33,6 +33,8 @@ func TestProblems(t *testing.T) {
 		"allow: {domains: []}":              "2:9: allow.domains",
 		"allow:\n  domains:":                "3:3: allow.domains: want a list, not nothing",
 		"canaries: [short]":                 "2:12: canaries.0",
+		"allow: {domains: []}":              "allow.domains is empty",
+		"allow: {accounts: [a:b]}":          "quote text that holds a colon",
 		"effects: {pay: block}":             "effects.pay: want a mapping, not text",
 		"effects: {pay: {clean: block, tainted: allow}}":                                           "is laxer than in a clean one",
 		"tools: {a: {schema: {}}}":                                                                 "2:9: tools.a lacks effect",

@@ -71,8 +71,15 @@ func (d *document) report(format *jsonschema.Schema, fault *jsonschema.Validatio
 		}
 	case *kind.Required:
 		d.problems.errorf(d.locate(path), "%s lacks %s", subject, strings.Join(k.Missing, " and "))
+	case *kind.MinItems, *kind.MinProperties: // The formats ask for no more than one.
+		d.problems.errorf(d.locate(path), "%s is empty, which could mean all or none: fill it in, or remove it", subject)
+		d.value = without(d.value, path)
 	default:
-		d.problems.errorf(d.locate(path), "%s: %s", subject, schemas.Explain(k))
+		advice := ""
+		if wrong, ok := k.(*kind.Type); ok && wrong.Got == "object" && slices.Contains(wrong.Want, "string") {
+			advice = ": quote text that holds a colon"
+		}
+		d.problems.errorf(d.locate(path), "%s: %s%s", subject, schemas.Explain(k), advice)
 		d.value = without(d.value, path)
 	}
 }

@@ -122,6 +122,11 @@ func (p *Printer) trace(argument string, trace verdicts.Trace, segments []propos
 	case verdicts.FromUntrusted:
 		origin, style = "from untrusted text in "+source, styleRed
 	}
+	if field := termtext.Line(tail(trace.Field, shownPathRunes)); field != "" && trace.WholeField {
+		origin += ", all of the field " + field
+	} else if field != "" {
+		origin += ", inside the field " + field
+	}
 	if trace.Encoding != "" {
 		origin += ", disguised as " + termtext.Line(trace.Encoding)
 	}

@@ -26,7 +26,7 @@ func TestPrintedTextStaysText(t *testing.T) {
 		}
 		proposal := &proposals.Proposal{Call: proposals.Call{Name: text(), Arguments: arguments}, Segments: []proposals.Segment{{Text: text()}}}
 		trace := verdicts.Trace{
-			Path: name, Origin: verdicts.FromUntrusted, Kind: text(), Source: text(), Encoding: text(),
+			Path: name, Origin: verdicts.FromUntrusted, Kind: text(), Source: text(), Field: text(), Encoding: text(),
 			Spans: []verdicts.Span{{Segment: offset() / 10, Start: offset(), End: offset()}},
 		}
 		var out strings.Builder
