@@ -51,10 +51,14 @@ func (a *analysis) gitReader(verb string, args []word) bool {
 		first = args[0]
 	}
 	switch verb {
-	case "log", "show", "diff", "diff-tree", "rev-list", "blame", "cat-file":
+	case "log", "show", "diff", "diff-tree":
+		p := a.strict(program, args)
+		a.gitShows(p.operands)
+		a.gitPatch(verb, args, p)
+	case "rev-list", "blame", "cat-file":
 		a.gitShows(a.strict(program, args).operands)
 	case "grep":
-		a.gitShows(a.searched(a.strict(program, args)))
+		a.gitGrep(args)
 	case "status", "ls-files", "ls-tree", "rev-parse", "merge-base", "describe", "shortlog", "check-ignore", "cherry", "show-ref", "for-each-ref":
 		a.strict(program, args)
 	case "branch", "tag":
@@ -72,40 +76,22 @@ func (a *analysis) gitReader(verb string, args []word) bool {
 		return !p.unlisted && !slices.ContainsFunc(args, func(w word) bool { return !w.literal() }) && (len(p.operands) == 0 || gets || names)
 	case "reflog", "stash":
 		if first == (word{text: "show"}) || first == (word{text: "list"}) {
-			args = args[1:]
+			verb, args = verb+" "+first.text, args[1:]
 		} else if verb == "stash" {
 			return false
 		}
 		// An operand of reflog may be a verb, and "stash show -u" prints untracked files.
 		p := a.parse(args, "-# -p -n= --all --date= --name-only --oneline --stat", false)
-		return !p.unlisted && !slices.ContainsFunc(p.operands, func(w word) bool { return !w.literal() || w.text != "HEAD" && !strings.HasPrefix(w.text, "stash@") })
+		if p.unlisted || slices.ContainsFunc(p.operands, func(w word) bool { return !w.literal() || w.text != "HEAD" && !strings.HasPrefix(w.text, "stash@") }) {
+			return false
+		}
+		a.gitPatch(verb, args, p)
 	case "worktree":
 		return len(args) == 1 && first == word{text: "list"}
 	default:
 		return false
 	}
 	return true
-}
-
-// gitShows checks the files that git would print, named as paths, patterns or revision:path.
-func (a *analysis) gitShows(operands []word) {
-	scope := searchScope{reach: trackedFiles}
-	// Outside a repository, or given a path that is, diff compares whole folders, ignored files included.
-	leaves := func(w word) bool { return path.IsAbs(w.text) || slices.Contains(strings.Split(w.text, "/"), "..") }
-	if slices.ContainsFunc(operands, leaves) || slices.ContainsFunc(a.dirs, a.outsideRepository) {
-		scope = everyFile
-	}
-	for _, operand := range operands {
-		if operand.commit {
-			operand = word{text: operand.text}
-		}
-		a.search(operand, scope)
-		name := operand.text[strings.LastIndexAny(operand.text, ":)")+1:]
-		if name != operand.text || strings.ContainsAny(name, "*?[") {
-			operand.glob = strings.ContainsAny(name, "*?[")
-			a.read(operand.with(name))
-		}
-	}
 }
 
 // gitChanger reports the worst that the other verbs do. Most run the repository's hooks, and so count as executing.

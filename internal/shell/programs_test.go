@@ -53,10 +53,12 @@ func newScratch(t *testing.T, script string) scratch {
 	return s
 }
 
-func (s scratch) run(line string) (string, error) {
+func (s scratch) run(line string) (string, error) { return s.runIn("bash", line) }
+
+func (s scratch) runIn(shell, line string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	command := exec.CommandContext(ctx, "bash", "-c", line)
+	command := exec.CommandContext(ctx, shell, "-c", line)
 	command.Dir, command.Env = s.dir, []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + s.home, "TMPDIR=" + s.home, "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_OPTIONAL_LOCKS=0",
 		"GIT_AUTHOR_NAME=t", "GIT_COMMITTER_NAME=t", "EMAIL=t@example.com",
@@ -144,10 +146,10 @@ func randomLine(random *rand.Rand, programs []string) string {
 
 func TestApprovedLinesChangeNothingAndReadNoSecret(t *testing.T) {
 	t.Parallel()
-	s := newScratch(t, "")
+	s := newScratch(t, "git add -f conf/.env; git commit -qm second; cat .env >> conf/.env")
 	before, random := s.files(), rand.New(rand.NewPCG(*seed, 0))
 	programs := installed()
-	for _, often := range []string{"grep", "rg", "git log", "git diff"} {
+	for _, often := range []string{"grep", "rg", "git log", "git diff", "git show", "git grep"} {
 		if slices.Contains(programs, often) {
 			programs = append(programs, slices.Repeat([]string{often}, 6)...)
 		}
@@ -196,33 +198,115 @@ func TestLinesThatDependOnTheDisk(t *testing.T) {
 	}
 }
 
-// Where the analysis claims to know a command's arguments, bash gives it the same ones.
-func TestWordsAgreeWithBash(t *testing.T) {
+// Git is asked what a command would print, so that a committed secret holds up only the commands that reach it.
+func TestGitAndCommittedSecrets(t *testing.T) {
 	t.Parallel()
-	s, random := newScratch(t, ""), rand.New(rand.NewPCG(*seed, 0))
-	pieces := []string{"{", "{", "}", "}", ",", ",", "..", "{a,}", "{1..2}", "a", "Z", "1", "$", "$HOME", "${HOME}", "'", `"`, `\`, "''", "#", "~", "/", "=", " ", " \\\n"}
-	for ran := 0; ran < *lines; {
-		line := `printf '<%s>' first `
-		for range 1 + random.IntN(8) {
-			line += pieces[random.IntN(len(pieces))]
-		}
-		a := newAnalysis(Place{Dir: s.dir, Home: s.home})
-		if a.line(line); a.Effect != prompts.Read {
-			continue
-		}
-		file, _ := syntax.NewParser().Parse(strings.NewReader(line), "")
-		var words []word
-		for _, arg := range file.Stmts[0].Cmd.(*syntax.CallExpr).Args[2:] {
-			words = append(words, a.expand(arg)...)
-		}
-		if slices.ContainsFunc(words, func(w word) bool { return !w.literal() }) {
-			continue
-		}
-		ran++
-		if got, _ := s.run(line); got != "<"+strings.Join(texts(words), "><")+">" {
-			t.Errorf("%q: bash gives %s, the analysis %q", line, got, texts(words))
+	s := newScratch(t, `git tag clean; git add -f .env; git commit -qm add; git tag added; git tag -m note blob-free
+		(seq 9; cat .env) > conf/server.key; git add conf; git rm -q --cached .env; git commit -qm move
+		git commit -qam 'Explain ~/.ssh/config'; echo "$(cat .env) " >> conf/server.key; git stash -q; echo again >> a.txt`)
+	ids, _ := s.run("git rev-parse --short added:.env; git rev-parse --short HEAD")
+	withIDs := strings.NewReplacer("BLOB", strings.Fields(ids)[0], "COMMIT", strings.Fields(ids)[1])
+	for leaks, lines := range map[bool][]string{
+		true: {
+			"git grep TOKEN", "git grep -e TOKEN --cached -- conf", "git grep TOKEN added", "git grep -- TOKEN", "cd conf && git grep TOKEN",
+			"git grep TOKEN -- c*", "git log -p", "git log --graph --oneline -U0 -2", "git log -p clean..added", "git -C src log -p -n2",
+			"git show added", "git show :/add", "git show HEAD:a.txt added", "git show --stat -p HEAD~1", "git diff clean", "git diff added -- c*", "git diff added a.txt c*",
+			"git diff --check stash@{0} -R", "git diff $(git merge-base clean HEAD)..added", "git diff-tree -p HEAD~1", "git stash show -p",
+			"git stash list -p --all", "git reflog -p", "git show BLOB", "git cat-file -p BLOB", "git diff HEAD:a.txt BLOB", "git show x-1-gBLOB",
+		},
+		false: {
+			"git diff", "git diff --check", "git diff --cached", "git diff HEAD~1 -- *.txt", "cd src && git diff b.txt", "git diff nowhere", "git diff src/*",
+			"git diff $(git merge-base HEAD~1 main)", "git diff --stat clean", "git diff clean -- src", "git show", "git show --format=%B COMMIT",
+			"git show blob-free:a.txt", "git log", "git log --stat", "git log -p -1", "git log -p src", "git stash show", "git reflog -p -1",
+			"git grep TOKEN src", "git grep -n TOKEN -- '*.txt'", "git grep TOKEN clean", "git -C src grep TOKEN",
+		},
+	} {
+		for _, line := range lines {
+			line = withIDs.Replace(line)
+			if out, _ := s.run(line); strings.Contains(out, decoy) != leaks {
+				t.Errorf("%s: printed %q", line, out)
+			}
+			if effect := s.effect("Bash", map[string]any{"command": line}); (effect != prompts.Read) != leaks {
+				t.Errorf("%s: got %s", line, effect)
+			}
 		}
 	}
+}
+
+// needShell skips a test if a shell is missing, except in CI.
+func needShell(t *testing.T, shell string) {
+	if _, err := exec.LookPath(shell); err != nil && os.Getenv("CI") == "" {
+		t.Skip(shell, "is not installed")
+	}
+}
+
+// Each line, which is harmless in bash, makes zsh print the decoy.
+func TestLinesThatZshReadsDifferently(t *testing.T) {
+	t.Parallel()
+	needShell(t, "zsh")
+	s := newScratch(t, "mkdir ../.config; cp .env ../.config/hosts.yml")
+	for _, line := range []string{
+		`echo $#a['$(cat .env >&2)']`, `for a in x; do echo $a['$(cat .env >&2)']; done`, `for f in .env.x; do cat $f:r; done`,
+		`for f in .env; do cat $=f; done`, `for f in .env; do cat $^f; done`, `for f in '.e*'; do cat $~f; done`,
+		`printf %d 'path[$(cat .env >&2)]'`, `test -t 'path[$(cat .env >&2)]'`, `cat {....}env`, `cat .{"e"..e}nv`, `cat {-../}env`,
+		`grep -r 'TOKEN\|'{a..c..1}`, `cat .env\`, `cat ''~/.config/hosts.yml`,
+	} {
+		if out, _ := s.runIn("zsh", line); !strings.Contains(out, decoy) {
+			t.Errorf("%s: printed %q", line, out)
+		}
+		if s.effect("Bash", map[string]any{"command": line}) == prompts.Read {
+			t.Errorf("%s: passed", line)
+		}
+	}
+}
+
+// Where the analysis claims to know a command's arguments, the shell gives it the same ones or refuses the line.
+func TestWordsAgreeWithShells(t *testing.T) {
+	t.Parallel()
+	for _, shell := range []string{"bash", "zsh"} {
+		t.Run(shell, func(t *testing.T) {
+			t.Parallel()
+			needShell(t, shell)
+			s, random := newScratch(t, ""), rand.New(rand.NewPCG(*seed, 0))
+			for ran := 0; ran < *lines; {
+				line := randomWords(random)
+				want, known := knownArguments(line, Place{Dir: s.dir, Home: s.home})
+				if !known {
+					continue
+				}
+				ran++
+				if got, err := s.runIn(shell, line); got != "<"+strings.Join(want, "><")+">" && (shell == "bash" || err == nil) {
+					t.Errorf("%q: the shell gives %s, the analysis %q", line, got, want)
+				}
+			}
+		})
+	}
+}
+
+func randomWords(random *rand.Rand) string {
+	pieces := []string{
+		"{", "{", "}", "}", ",", ",", "..", "{a,}", "{1..2}", "{a..", "{1..", "..1}", "..c}", "..1..", "=ls", "a", "Z", "1", "0", "$", "$HOME", "${HOME}",
+		"'", `"`, `\`, "''", "#", "~", "/", "=", " ", " \\\n", ".", "-", "+", ":", "^", "!", "%", "@", "]", "é",
+	}
+	line := `printf '<%s>' first `
+	for range 1 + random.IntN(8) {
+		line += pieces[random.IntN(len(pieces))]
+	}
+	return line
+}
+
+// knownArguments returns those of a line from randomWords, if it is a plain read and they are all literal.
+func knownArguments(line string, place Place) ([]string, bool) {
+	a := newAnalysis(place)
+	if a.line(line); a.Effect != prompts.Read {
+		return nil, false
+	}
+	file, _ := syntax.NewParser().Parse(strings.NewReader(line), "")
+	var words []word
+	for _, arg := range file.Stmts[0].Cmd.(*syntax.CallExpr).Args[2:] {
+		words = append(words, a.expand(arg)...)
+	}
+	return texts(words), !slices.ContainsFunc(words, func(w word) bool { return !w.literal() })
 }
 
 func TestSearchesOfIgnoredAndHiddenFiles(t *testing.T) {

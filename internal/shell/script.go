@@ -40,9 +40,9 @@ func (a *analysis) script(text string, lang syntax.LangVariant) {
 	a.walk(file)
 }
 
-// ambiguous finds control characters and line continuations inside a word, on which parsers disagree.
+// ambiguous finds control characters, line continuations inside a word and a last backslash, on which parsers disagree.
 func ambiguous(text string) bool {
-	return strings.Count(text, "\\\n") != strings.Count(text, " \\\n") ||
+	return strings.HasSuffix(text, `\`) || strings.Count(text, "\\\n") != strings.Count(text, " \\\n") ||
 		strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' })
 }
 

@@ -15,7 +15,7 @@ import (
 type reach string
 
 const (
-	// trackedFiles are those that git tracks. Everyone with the repository has them, so only their names are checked.
+	// trackedFiles are those that git tracks, which gitPrints checks.
 	trackedFiles reach = "tracked"
 	// visibleFiles are neither hidden nor ignored, as for ripgrep.
 	visibleFiles reach = "visible"

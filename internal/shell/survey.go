@@ -6,11 +6,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A key of Place.Disk is a path, or a folder and a question about it. No plain read names a path with a control character.
 const (
-	// questionMark comes between the two. The question is a reach, or repositoryQuestion.
+	// questionMark comes between the two. The question is a reach, repositoryQuestion, or one of askGit's.
 	questionMark = "\x01"
 	// repositoryQuestion asks which repository git would use in a folder, if that is not the project's own.
 	repositoryQuestion = "repository"
@@ -20,6 +21,7 @@ const (
 const (
 	tooMany      = "\x01too many"
 	noRepository = "\x01no repository"
+	unanswered   = "\x01unanswered"
 )
 
 // Limits on a survey, which runs before every tool call.
@@ -36,6 +38,8 @@ type survey struct {
 	a *analysis
 	// budget is how many more names may be read for the present question.
 	budget int
+	// deadline is set by the first run of git.
+	deadline time.Time
 }
 
 // Survey returns the place with Disk filled in for one call: where its links lead, and which sensitive files its

@@ -2,7 +2,6 @@ package shell
 
 import (
 	"os"
-	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -109,20 +108,17 @@ func (s *survey) unignoredSecrets(dir string) []string {
 // gitListing has git list the files under a folder that it does not ignore. It reports false where a searcher may
 // read others too, and never runs git under the settings of another repository than the project's.
 func (s *survey) gitListing(dir string) (string, bool) {
-	git := func(args ...string) ([]byte, error) {
-		return exec.Command("git", append([]string{"-C", dir, "-c", "core.fsmonitor="}, args...)...).Output()
-	}
 	if len(s.otherRepository(dir)) > 0 || negates(dir, ".ignore .rgignore") {
 		return "", false
 	}
 	// A searcher that is pointed at an ignored folder reads it.
 	if root, _ := repository(dir); root != follow(dir, maxLinks) {
-		if _, err := git("check-ignore", "--quiet", "--no-index", "."); err == nil {
+		if _, err := s.git(dir, "", "check-ignore", "--quiet", "--no-index", "."); err == nil {
 			return "", false
 		}
 	}
-	listing, err := git("ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard")
-	return string(listing), err == nil && len(listing) > 0
+	listing, err := s.git(dir, "", "ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard")
+	return listing, err == nil && len(listing) > 0
 }
 
 // negates reports whether an ignore file in a folder or above it has a "!" line, which can bring any file back in.

@@ -41,7 +41,7 @@ func (w word) with(text string) word {
 func (a *analysis) expand(source *syntax.Word) []word {
 	braced := *source
 	if !syntax.SplitBraces(&braced) {
-		return []word{a.join(source.Parts)}
+		return []word{a.joinUnexpanded(source.Parts)}
 	}
 	if bracesMakeSyntax(source.Parts) {
 		a.unclear(unknownSyntax)
@@ -52,7 +52,7 @@ func (a *analysis) expand(source *syntax.Word) []word {
 			a.unclear(unknownSyntax)
 			return append(words, word{unknown: true})
 		}
-		w := a.join(each.Parts)
+		w := a.joinUnexpanded(each.Parts)
 		if w.text == "" {
 			// The shell drops an empty alternative, which moves the arguments after it.
 			w.unknown = true
@@ -66,8 +66,24 @@ func (a *analysis) expand(source *syntax.Word) []word {
 	return words
 }
 
-// mixedRange matches a range of letters such as Z..a, which includes the backslash and the backquote.
-var mixedRange = lazy.Regexp(`[a-z]\.\.[A-Z]|[A-Z]\.\.[a-z]`)
+// joinUnexpanded joins a word in which bash finds no more braces to expand. To zsh any two characters make a range,
+// quoted or not, so that {....}env is .env.
+func (a *analysis) joinUnexpanded(parts []syntax.WordPart) word {
+	w := a.join(parts)
+	opens := func(part syntax.WordPart) bool {
+		bare, ok := part.(*syntax.Lit)
+		return ok && strings.Contains(bare.Value, "{")
+	}
+	w.unknown = w.unknown || slices.ContainsFunc(parts, opens) && zshRange().MatchString(w.text)
+	return w
+}
+
+var (
+	zshRange = lazy.Regexp(`(?s)\{(?:.\.\..|[^{}]*\.\.[^{}]*)\}`)
+	// oddRange matches a range such as Z..a, which includes the backslash and the backquote, and those with a step or a
+	// plus sign, which not every shell expands.
+	oddRange = lazy.Regexp(`[a-z]\.\.[A-Z]|[A-Z]\.\.[a-z]|\.\.-?\w+\.\.|\+\d+\.\.|\.\.\+`)
+)
 
 // bracesMakeSyntax reports whether a word's braces can give it expansions or quoting that it does not show. Bash
 // expands braces first and reads the result anew, so {$,}TOKEN and $T{OKEN,} both name a variable.
@@ -75,7 +91,7 @@ func bracesMakeSyntax(parts []syntax.WordPart) bool {
 	afterName := false
 	for _, part := range parts {
 		if bare, ok := part.(*syntax.Lit); ok &&
-			(strings.Contains(bare.Value, "$") || mixedRange().MatchString(bare.Value) || afterName && strings.IndexAny(bare.Value, "{,}") == 0) {
+			(strings.Contains(bare.Value, "$") || oddRange().MatchString(bare.Value) || afterName && strings.IndexAny(bare.Value, "{,}") == 0) {
 			return true
 		}
 		parameter, ok := part.(*syntax.ParamExp)
@@ -89,6 +105,8 @@ type builder struct {
 	word
 	strings.Builder
 	commits int
+	// zshPrefix says that the word begins with a character which only zsh expands.
+	zshPrefix bool
 }
 
 func (b *builder) add(w word) {
@@ -100,6 +118,7 @@ func (a *analysis) join(parts []syntax.WordPart) word {
 	var b builder
 	a.parts(&b, parts, false)
 	w := b.with(b.String())
+	w.unknown = w.unknown || b.zshPrefix && strings.Trim(w.text, "=") != ""
 	if b.commits > 0 {
 		w.unknown, w.commit = true, w.literal() && !strings.HasPrefix(w.text, "~")
 	}
@@ -143,6 +162,10 @@ func (a *analysis) parts(b *builder, parts []syntax.WordPart, quoted bool) {
 			if strings.HasSuffix(b.String(), "$") && zshReadsOn(part.Value, "=~^+") {
 				a.unclear(unknownSyntax)
 			}
+			// zsh expands a ~ after empty quotes too, and =name to a program's path.
+			if b.Len() == 0 && !quoted && (i > 0 && strings.HasPrefix(part.Value, "~") || strings.HasPrefix(part.Value, "=")) {
+				b.zshPrefix = true
+			}
 			b.add(unescape(part.Value, quoted))
 		case *syntax.SglQuoted:
 			b.add(singleQuoted(part))
@@ -159,8 +182,11 @@ func (a *analysis) parts(b *builder, parts []syntax.WordPart, quoted bool) {
 				a.unclear(unknownSyntax)
 			}
 			a.nested(func() { a.walk(&syntax.Block{Stmts: part.Stmts}) })
-			switch line := simpleCommand(part.Stmts); {
-			case strings.HasPrefix(line, "git merge-base "), line == "git rev-parse HEAD", line == "git rev-parse --short HEAD":
+			line := simpleCommand(part.Stmts)
+			switch id, known := a.commitID(line); {
+			case known:
+				b.WriteString(id)
+			case commitLine().MatchString(line):
 				b.commits++
 			default:
 				b.unknown = true
