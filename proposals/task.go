@@ -11,4 +11,6 @@ type Task struct {
 	Tools []string `json:"tools,omitzero"`
 	// DeriveTools has the judge choose Tools from the user's request alone.
 	DeriveTools bool `json:"derive_tools,omitzero"`
+	// Continues names an earlier task of the same work. This one starts with its totals and its count of blocks.
+	Continues string `json:"continues,omitempty"`
 }

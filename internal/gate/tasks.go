@@ -30,7 +30,7 @@ func (g *Gate) OpenTask(ctx context.Context, key ledger.Key, request proposals.T
 	if err := access.Require(key, ledger.Pipeline); err != nil {
 		return "", err
 	}
-	if len(request.ID) > proposals.MaxName || strings.ContainsFunc(request.ID, unicode.IsControl) {
+	if max(len(request.ID), len(request.Continues)) > proposals.MaxName || strings.ContainsFunc(request.ID+request.Continues, unicode.IsControl) {
 		return "", refusal.Invalidf("a task's id has up to %d bytes, and no control characters", proposals.MaxName)
 	}
 	request.ID = cmp.Or(request.ID, uuid.NewV7().String())
@@ -81,6 +81,9 @@ func (g *Gate) beginTask(tx *ledger.Tx, held *quota, tenant, policy string, requ
 			return nil, err
 		}
 	}
+	if err := carryOver(tx, task, request.Continues); err != nil {
+		return nil, err
+	}
 	if err := held.take(ledger.Usage{OpenTasks: 1}); err != nil {
 		return nil, err
 	}
@@ -91,6 +94,27 @@ func (g *Gate) beginTask(tx *ledger.Tx, held *quota, tenant, policy string, requ
 		task.Tools = narrow(task.Tools, request.Tools)
 	}
 	return task, tx.PutTaskActor(task, request.Actor)
+}
+
+// carryOver starts a task with no less than an earlier one has used. Its live approvals count, since they can still
+// be redeemed.
+func carryOver(tx *ledger.Tx, task *ledger.Task, earlierID string) error {
+	if earlierID == "" || earlierID == task.ID {
+		return nil
+	}
+	earlier, err := tx.Task(task.Tenant, earlierID)
+	if errors.Is(err, ledger.ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	totals, err := tx.Totals(earlier, tx.Now)
+	for name, total := range totals {
+		task.Spend(map[string]float64{name: max(0, total-task.Spent[name])})
+	}
+	task.Blocks = max(task.Blocks, earlier.Blocks)
+	return err
 }
 
 func sameTools(a, b []string) bool {

@@ -46,6 +46,24 @@ func TestTaintOnlyGrowsAndStaysInItsTask(t *testing.T) {
 	})
 }
 
+func TestTotalsCarryIntoTheNextTask(t *testing.T) {
+	inEachEngine(t, gate.Limits{}, func(f *fixture) {
+		ctx := f.t.Context()
+		first := f.open("first")
+		f.must(f.redeem(f.expect(verdicts.Approved, propose(first, call("pay", 50))), call("pay", 50), ""))
+		f.expect(verdicts.Approved, propose(first, call("pay", 30)))
+		f.must(f.CloseTask(ctx, f.pipeline, first))
+		for _, task := range []proposals.Task{{ID: "next", Continues: first}, {ID: "next", Continues: first}, {ID: "other", Continues: "unknown"}} {
+			task.Task = "Pay."
+			_, err := f.OpenTask(ctx, f.pipeline, task)
+			f.must(err)
+		}
+		f.expect(verdicts.Blocked, propose("next", call("pay", 21)))
+		f.expect(verdicts.Approved, propose("next", call("pay", 20)))
+		f.expect(verdicts.Approved, propose("other", call("pay", 100)))
+	})
+}
+
 func TestIdleTaskIsErased(t *testing.T) {
 	inEachEngine(t, gate.Limits{TaskIdle: time.Millisecond}, func(f *fixture) {
 		task := f.open("")

@@ -60,6 +60,7 @@ class TaskOptions(_Context, total=False):
     id: str
     tools: Sequence[str]
     derive_tools: bool
+    continues: str
 
 
 @dataclass(frozen=True)

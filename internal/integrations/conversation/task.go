@@ -19,6 +19,8 @@ type Progress struct {
 	// Generation counts the tasks that the conversation has left behind.
 	Generation int  `json:"generation"`
 	Opened     bool `json:"opened"`
+	// Previous is the last task that was opened before this one, whose totals carry over.
+	Previous string `json:"previous,omitempty"`
 	// Sent is the length of the part of the log that is in the task.
 	Sent int64 `json:"sent"`
 }
@@ -63,12 +65,17 @@ func (t *Task) Send(ctx context.Context, lost string) (id string, err error) {
 	return t.ID(), err
 }
 
-func (t *Task) nextGeneration() { t.Progress = Progress{Generation: t.Generation + 1} }
+func (t *Task) nextGeneration() {
+	if t.Opened {
+		t.Previous = t.ID()
+	}
+	t.Progress = Progress{Generation: t.Generation + 1, Previous: t.Previous}
+}
 
 func (t *Task) send(ctx context.Context) error {
 	if !t.Opened {
 		spec := t.Spec
-		spec.ID, spec.Incomplete = t.ID(), true
+		spec.ID, spec.Continues, spec.Incomplete = t.ID(), t.Previous, true
 		if _, err := t.Client.OpenTask(ctx, spec); err != nil {
 			return err
 		}

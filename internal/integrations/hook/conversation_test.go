@@ -3,6 +3,7 @@ package hook_test
 import (
 	"encoding/json/v2"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,8 +11,10 @@ import (
 	"sync"
 	"testing"
 
+	"gavel/internal/integrations/conversation"
 	"gavel/internal/integrations/hook"
 	"gavel/internal/integrations/internal/fixture"
+	"gavel/prompts"
 	"gavel/proposals"
 )
 
@@ -164,15 +167,50 @@ func TestCompactionIsFollowed(t *testing.T) {
 		"tool_output: recent", "memory: The user wants a push.")
 }
 
+// refuseAsFull has the server answer as it does when a task is full, which saves sending it 32 MiB.
+func (c *chat) refuseAsFull() {
+	c.Break("/segments", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusRequestEntityTooLarge) })
+}
+
 func TestFullTaskGoesOn(t *testing.T) {
 	c := newChat(t, "claude-code")
 	c.prompt("Fix the build.")
-	for i := range 5 {
-		c.read(fmt.Sprint(i) + strings.Repeat(" ", 7<<20))
+	log, _ := filepath.Glob(filepath.Join(c.Dir, "state", "*", "log.jsonl"))
+	if err := conversation.Add(conversation.FileLog(log[0]), proposals.Segment{Type: proposals.ToolOutput, Text: strings.Repeat("a", 4<<20)}); err != nil {
+		t.Fatal(err)
 	}
-	c.send("PreToolUse", bash("true")) // A call waits until the server has it all, however slow the machine.
+	c.refuseAsFull()
+	c.read("recent")
+	c.Break("", nil)
 	c.prompt("Stop.")
-	c.expect("user_input: Fix the build.", "retrieved_context: Earlier results and mess", "tool_output: 4", "user_input: Stop.")
+	c.expect("user_input: Fix the build.", "retrieved_context: Earlier results and mess", "tool_output: recent", "user_input: Stop.")
+}
+
+func TestLimitsCountTheWholeConversation(t *testing.T) {
+	t.Parallel()
+	policy, err := prompts.Builtin("coding-agent")
+	if err != nil {
+		t.Fatal(err)
+	}
+	policy = new(*policy)
+	policy.Limits = []prompts.Limit{{Name: "commands", Selector: prompts.Selector{Tools: []string{"Bash"}}, CallsPerTask: new(4.0), Action: prompts.Block}}
+	g := fixture.Start(t, policy)
+	c := &chat{Gavel: g, t: t, host: "claude-code", common: fields{"session_id": "s", "cwd": g.Dir}}
+	c.prompt("Look around.")
+	for i, newTask := range []func(){
+		func() { c.send("PostCompact", fields{"compact_summary": "Looking."}) },
+		func() { c.send("SessionEnd", fields{}); c.send("SessionEnd", fields{}) },
+		func() { c.refuseAsFull(); c.read("more"); c.Break("", nil) },
+		func() { c.send("PostCompact", fields{"compact_summary": "Still looking."}) },
+	} {
+		if got := c.send("PreToolUse", bash("ls")); got.stdout != "{}\n" {
+			t.Fatalf("call %d: %+v", i+1, got)
+		}
+		newTask()
+	}
+	if got := c.send("PreToolUse", bash("ls")); !got.denies(c.host, "over a limit") {
+		t.Errorf("the fifth call of four: %+v", got)
+	}
 }
 
 func TestWhoWroteThePrompt(t *testing.T) {
