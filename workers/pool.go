@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hibiken/asynq"
@@ -33,6 +34,8 @@ type pool struct {
 	working context.Context
 	slots   *semaphore.Weighted
 	claims  sync.Map // each *ledger.Pending in hand, with the time.Time of its claim
+	// hadTicket says that Redis has given it one since the last poll.
+	hadTicket atomic.Bool
 }
 
 // Work handles up to concurrency proposals at a time until ctx ends, and then stops gracefully.
@@ -44,8 +47,7 @@ func (q *Queue) Work(ctx context.Context, concurrency int, handle Handler) error
 	hooked, blocking := q.server.connect(), q.server.connect()
 	defer hooked.Close()
 	context.AfterFunc(ctx, func() { blocking.Close() })
-	wake := &waker{ctx: ctx, pending: q.pendingKey(), blocking: blocking}
-	hooked.AddHook(wake)
+	hooked.AddHook(&waker{ctx: ctx, pending: q.pendingKey(), blocking: blocking})
 	server := asynq.NewServerFromRedisClient(hooked, asynq.Config{
 		Concurrency:     1, // A ticket is held only while proposals are claimed, or every slot is taken.
 		Queues:          map[string]int{q.name: 1},
@@ -58,6 +60,7 @@ func (q *Queue) Work(ctx context.Context, concurrency int, handle Handler) error
 	})
 	// It never fails, since asynq would archive the ticket. The work can finish without Redis, and so without its context.
 	redeemTicket := func(context.Context, *asynq.Task) error {
+		p.hadTicket.Store(true)
 		if p.fill() {
 			q.Enqueue()
 		}
@@ -71,7 +74,7 @@ func (q *Queue) Work(ctx context.Context, concurrency int, handle Handler) error
 	renewing.Go(func() { periodic.Run(working, renewal, "renew claims", p.renew) })
 
 	context.AfterFunc(ctx, func() { time.AfterFunc(grace, abandon) })
-	p.bridge(ctx, wake.failing.Load)
+	p.poll(ctx)
 	server.Shutdown()
 	err := p.slots.Acquire(context.WithoutCancel(ctx), int64(concurrency))
 	abandon()

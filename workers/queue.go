@@ -40,6 +40,8 @@ type Queue struct {
 	redis    redis.UniversalClient
 	asynq    *asynq.Client
 	embedded *miniredis.Miniredis
+	// pollInterval is a field so that a test can rely on tickets alone.
+	pollInterval time.Duration
 
 	// wanted has a token while a ticket is yet to be issued.
 	wanted  chan struct{}
@@ -50,7 +52,10 @@ type Queue struct {
 
 // Open connects a ledger to the Redis at redisURL or, if that is empty, to one in this process.
 func Open(l *ledger.Ledger, redisURL string) (*Queue, error) {
-	q := &Queue{ledger: l, name: "gavel-" + l.ID(), wanted: make(chan struct{}, 1), hints: make(chan string, maxHints)}
+	q := &Queue{
+		ledger: l, name: "gavel-" + l.ID(), pollInterval: pollInterval,
+		wanted: make(chan struct{}, 1), hints: make(chan string, maxHints),
+	}
 	if redisURL == "" {
 		q.embedded = miniredis.NewMiniRedis()
 		password := rand.Text() // It listens on a port that other users of the host can reach.

@@ -26,6 +26,7 @@ func TestQueueSurvivesAFailover(t *testing.T) {
 			t.Parallel()
 			url, master := setUp(t)
 			q := open(t, url)
+			q.pollInterval = pollInterval
 			must(t, q.Check(t.Context()))
 			announced := make(chan string, 1000)
 			start(t, func(ctx context.Context) { q.Listen(ctx, func(id string) { announced <- id }) })

@@ -3,7 +3,6 @@ package workers
 import (
 	"context"
 	"errors"
-	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -17,8 +16,6 @@ type waker struct {
 	pending string
 	// blocking has no hook, and closing it ends the wait.
 	blocking redis.UniversalClient
-	// failing is set from a fault until the next dequeue that works.
-	failing atomic.Bool
 }
 
 func (*waker) DialHook(next redis.DialHook) redis.DialHook { return next }
@@ -35,12 +32,10 @@ func (w *waker) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 		for w.ctx.Err() == nil {
 			cmd.SetErr(nil)
 			err := next(ctx, cmd)
-			w.failing.Store(err != nil && !errors.Is(err, redis.Nil))
 			if err == nil || redis.HasErrorPrefix(err, "NOSCRIPT") {
 				return err
 			}
 			if !errors.Is(err, redis.Nil) || !w.wait() {
-				w.failing.Store(true)
 				// asynq would try again with no pause. Recover reports the outage.
 				select {
 				case <-time.After(250 * time.Millisecond):

@@ -28,6 +28,7 @@ func must(t *testing.T, err error) {
 func open(t *testing.T, redisURL string) *Queue {
 	q, err := Open(testenv.SQLite(t), redisURL)
 	must(t, err)
+	q.pollInterval = time.Hour // Polling would hide a lost ticket.
 	t.Cleanup(func() { q.Close() })
 	return q
 }
@@ -45,9 +46,12 @@ func start(t *testing.T, loop func(context.Context)) (stop func()) {
 	return stop
 }
 
+// slots is the size of each pool.
+const slots = 4
+
 func work(t *testing.T, q *Queue, handle Handler) (stop func()) {
 	return start(t, func(ctx context.Context) {
-		if err := q.Work(ctx, 4, handle); err != nil {
+		if err := q.Work(ctx, slots, handle); err != nil {
 			t.Error(err)
 		}
 	})
@@ -111,10 +115,84 @@ func TestWakesOnEnqueue(t *testing.T) {
 	}
 }
 
+func TestOneTicketSpreadsABurstOverEveryFreeSlot(t *testing.T) {
+	t.Parallel()
+	const pools, burst = 3, 50
+	q := open(t, testenv.Redis(t))
+	began, proceed := make(chan string, burst), make(chan struct{})
+	for range pools {
+		work(t, q, func(ctx context.Context, p *ledger.Pending) error {
+			began <- p.Draft.ID
+			select {
+			case <-proceed:
+			case <-ctx.Done():
+			}
+			return q.ledger.Write(ctx, func(tx *ledger.Tx) error { return tx.TakePending(p.Draft.ID) })
+		})
+	}
+	eventually(t, "every pool blocks in Redis", func() bool {
+		return strings.Contains(q.redis.Info(t.Context(), "clients").Val(), fmt.Sprint("blocked_clients:", pools))
+	})
+	for i := range burst {
+		admit(t, q, fmt.Sprint(i))
+	}
+	q.Enqueue()
+	seen := map[string]bool{}
+	for range pools * slots {
+		seen[next(t, began)] = true
+	}
+	if waiting, _, err := q.ledger.Read(t.Context()).Backlog(time.Now()); err != nil || waiting != burst-pools*slots {
+		t.Errorf("%d wait while every slot is taken, %v", waiting, err)
+	}
+	close(proceed)
+	for range burst - pools*slots {
+		seen[next(t, began)] = true
+	}
+	if len(seen) != burst {
+		t.Errorf("got %d different proposals, want %d", len(seen), burst)
+	}
+}
+
+func TestEveryHintOfABurstArrives(t *testing.T) {
+	t.Parallel()
+	const burst = 1000
+	q := open(t, testenv.Redis(t))
+	heard := make(chan string, burst)
+	start(t, func(ctx context.Context) { q.Listen(ctx, func(id string) { heard <- id }) })
+	eventually(t, "it listens", func() bool { return q.redis.PubSubNumSub(t.Context(), q.name).Val()[q.name] == 1 })
+	for i := range burst {
+		q.Announce(fmt.Sprint(i))
+	}
+	for i := range burst {
+		if id := next(t, heard); id != fmt.Sprint(i) {
+			t.Fatalf("got %q, want %d", id, i)
+		}
+	}
+}
+
+func TestWorkGoesOnWhileRedisHangs(t *testing.T) {
+	t.Parallel()
+	link, err := testenv.NewLink(testenv.Redis(t), 0)
+	must(t, err)
+	t.Cleanup(link.Close)
+	q := open(t, link.URL+"?read_timeout=1h")
+	q.pollInterval = 10 * time.Millisecond
+	finished := finish(t, q)
+	awaitBlocked(t, q)
+	defer link.Freeze()()
+	for i := range 3 * slots {
+		admit(t, q, fmt.Sprint(i))
+	}
+	for range 3 * slots {
+		next(t, finished)
+	}
+}
+
 func TestWorkOutlivesRedis(t *testing.T) {
 	t.Parallel()
 	server := testenv.RedisServer(t)
 	q := open(t, server.URL)
+	q.pollInterval = pollInterval
 	start(t, q.Recover)
 	finished := finish(t, q)
 	server.Stop()
