@@ -3,11 +3,13 @@ package ledger_test
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"gavel/internal/testenv"
+	"gavel/proposals"
 	"gavel/verdicts"
 	"gavel/verdicts/ledger"
 )
@@ -103,6 +105,54 @@ func TestARefusalSparesTheWritesThatShareItsCommit(t *testing.T) {
 		waiting, _, err := l.Read(t.Context()).Backlog(time.Now())
 		if events := verifyChain(t, l); err != nil || waiting != 50 || events != 50 {
 			t.Errorf("got %d waiting and %d events, %v; want 50 of each", waiting, events, err)
+		}
+	})
+}
+
+func TestLookUpsThatShareAQueryKeepToTheirTenants(t *testing.T) {
+	t.Parallel()
+	testenv.Ledgers(t, func(t *testing.T, l *ledger.Ledger) {
+		tenants, ids := []string{"a", "b"}, []string{"a", "b", "none", "\x00\xff", ""}
+		for _, tenant := range tenants {
+			r := decided(tenant, "pay", verdicts.Approved)
+			r.Tenant = tenant
+			addVerdicts(t, l, r)
+		}
+		var callers sync.WaitGroup
+		for i := range 600 {
+			callers.Go(func() {
+				tenant, id := tenants[i%len(tenants)], ids[i%len(ids)]
+				r, err := l.LookUp(t.Context(), tenant, id)
+				if own := id == tenant; own && (err != nil || r.ID != id) || !own && !errors.Is(err, ledger.ErrNotFound) {
+					t.Errorf("tenant %s asked for %q, and got %v, %v", tenant, id, r, err)
+				}
+			})
+		}
+		callers.Wait()
+	})
+}
+
+func TestAClaimGivesItsOwnSnapshotWhateverTheSize(t *testing.T) {
+	t.Parallel()
+	testenv.Ledgers(t, func(t *testing.T, l *ledger.Ledger) {
+		scopes := map[string]string{"small": "s", "other": "o", "large": strings.Repeat("l", 100_000)}
+		for id, scope := range scopes {
+			r := decided(id, "pay", verdicts.Escalate)
+			raw, err := (&ledger.Snapshot{Proposal: &proposals.Proposal{}, Scopes: []string{scope}}).Encode()
+			must(t, err)
+			write(t, l, func(tx *ledger.Tx) error {
+				return errors.Join(tx.AddPending(&ledger.Pending{Draft: *r, Size: len(raw)}, 10), tx.PutSnapshot(r.Tenant, id, raw, ledger.TextRef{}, time.Time{}))
+			})
+		}
+		claimed, err := l.ClaimNext(t.Context(), 10, time.Minute)
+		if err != nil || len(claimed) != len(scopes) {
+			t.Fatalf("got %d claims, %v", len(claimed), err)
+		}
+		for _, p := range claimed {
+			snapshot, err := l.Read(t.Context()).ClaimedSnapshot(p)
+			if must(t, err); snapshot.Scopes[0] != scopes[p.Draft.ID] {
+				t.Errorf("%s got another's snapshot", p.Draft.ID)
+			}
 		}
 	})
 }

@@ -17,6 +17,9 @@ type lookup struct {
 
 // LookUp is Reader.Record for the many callers who wait for verdicts: those who ask together share one query.
 func (l *Ledger) LookUp(ctx context.Context, tenant, id string) (*Record, error) {
+	// The wait for earlier queries counts too, or a database that hangs would fail its callers a batch at a time.
+	ctx, cancel := context.WithTimeout(ctx, postgresTimeout)
+	defer cancel()
 	request := &lookup{id: storable(id), done: make(chan struct{})}
 	select {
 	case l.lookups <- request:
