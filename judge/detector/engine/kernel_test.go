@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 )
 
@@ -65,4 +66,28 @@ func TestPlanAgreesWithTheWholeGraph(t *testing.T) {
 	if !slices.EqualFunc(slices.Concat(got...), slices.Concat(want...), func(a, b float32) bool { return math.Abs(float64(a-b)) < 0.3 }) {
 		t.Errorf("got %v, want %v", got, want)
 	}
+}
+
+// A plan reuses its buffers, and GoMLX lends those of one run to the next.
+func TestRunsSideBySideScoreAsTheyDoAlone(t *testing.T) {
+	t.Parallel()
+	files := must(ReadFiles("../model"))
+	config := must(ParseConfig(files.Config))
+	model := must(loadBERT(config, files, kernelFor(t, config)))
+	score := func(i int) []float32 { return must(model.logits([][]int{{0, 100 + i, 900, 7000 * (i % 3), 2}}))[0] }
+	alone := make([][]float32, 8)
+	for i := range alone {
+		alone[i] = score(i)
+	}
+	var runs sync.WaitGroup
+	for i, want := range alone {
+		runs.Go(func() {
+			for range 4 {
+				if got := score(i); !slices.Equal(got, want) {
+					t.Errorf("text %d: got %v, want %v", i, got, want)
+				}
+			}
+		})
+	}
+	runs.Wait()
 }
