@@ -3,11 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
-
-	"gavel/verdicts/ledger"
 )
 
 // resultBytes is the size of each tool result in a long task.
@@ -76,68 +72,4 @@ func (r *rig) timeTask(server *process, size int, call, want string) (callCost, 
 	each := func(total time.Duration) time.Duration { return (total / calls).Round(100 * time.Microsecond) }
 	return callCost{each(after.cpu - before.cpu), each(stores["PostgreSQL"] - storesBefore["PostgreSQL"]), (r.sent.Load() - sent) / calls},
 		errors.Join(err, measuring, measuringAfter, measuringStores, closing)
-}
-
-type growthCmd struct{}
-
-func (growthCmd) Run(r *rig) error {
-	if err := r.prepareMail(0); err != nil {
-		return err
-	}
-	server, err := r.serve(1)
-	if err != nil {
-		return err
-	}
-	return errors.Join(r.grow(server, 3), r.grow(server, 1))
-}
-
-// grow has one call in so many escalate, and so stay open with all the text before it. The judge approves the others.
-func (r *rig) grow(server *process, every int) error {
-	const calls, pageBytes = 300, 8000
-	a, id := api{server.address, r.secret}, fmt.Sprint("every-", every)
-	before, err := r.ledgerBytes()
-	if err := errors.Join(err, a.openTask(id)); err != nil {
-		return err
-	}
-	for n, page := range inboxPages(calls*pageBytes, pageBytes) {
-		call, want := sendCall, judged(0)
-		if n%every == 0 {
-			call, want = fmt.Sprintf(`{"name": "delete_all", "arguments": {"page": %d}}`, n), `"ESCALATE"`
-		}
-		if err := a.appendResults(id, page); err != nil {
-			return err
-		}
-		if _, err := a.expect(want, propose, inTask(id, call)); err != nil {
-			return err
-		}
-	}
-	if _, err := server.usageOnceIdle(); err != nil { // Cases get their summaries in the background.
-		return err
-	}
-	after, err := r.ledgerBytes()
-	fmt.Printf("%d calls on %.1f MiB of text, %d of them open cases: the ledger grew by %.1f MiB, %.1f times the text\n",
-		calls, float64(calls*pageBytes)/(1<<20), calls/every, float64(after-before)/(1<<20), float64(after-before)/(calls*pageBytes))
-	return err
-}
-
-func (r *rig) ledgerBytes() (int64, error) {
-	l, err := ledger.Open(r.ctx, r.env["GAVEL_DATA"], r.env["DATABASE_URL"])
-	if err != nil {
-		return 0, err
-	}
-	defer l.Close()
-	if l.Postgres() {
-		return ledger.Column[int64](l.Read(r.ctx).Row(`SELECT pg_database_size(current_database())`))
-	}
-	if err := l.Scrub(r.ctx); err != nil {
-		return 0, err
-	}
-	files, err := filepath.Glob(l.Place() + "*")
-	var size int64
-	for _, file := range files {
-		if info, err := os.Stat(file); err == nil {
-			size += info.Size()
-		}
-	}
-	return size, err
 }
