@@ -30,7 +30,6 @@ func TestProblems(t *testing.T) {
 		laughs:                              "too large",
 		"a: &a [*a]":                        "an alias with no anchor",
 		"allow: {accounts: [12345]}":        "2:20: allow.accounts.0: put the number in quotes",
-		"allow: {domains: []}":              "2:9: allow.domains",
 		"allow:\n  domains:":                "3:3: allow.domains: want a list, not nothing",
 		"canaries: [short]":                 "2:12: canaries.0",
 		"allow: {domains: []}":              "allow.domains is empty",
