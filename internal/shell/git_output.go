@@ -93,10 +93,10 @@ func (a *analysis) gitGrep(args []word) {
 	if p.unlisted {
 		return
 	}
-	if revisions := len(targets) - max(0, len(paths)-1); revisions >= 0 {
-		targets = slices.Concat(targets[:revisions], withoutPatterns(paths))
+	if after := max(0, len(paths)-1); after <= len(targets) && (after < len(p.operands) || p.has(patternOptions)) {
+		targets = slices.Concat(targets[:len(targets)-after], withoutPatterns(paths))
 	} else {
-		// The pattern follows the "--".
+		// The pattern follows the "--", and so may revisions.
 		targets = []word{{unknown: true}}
 	}
 	if p.has("--cached") {

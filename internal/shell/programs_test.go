@@ -208,7 +208,7 @@ func TestGitAndCommittedSecrets(t *testing.T) {
 	withIDs := strings.NewReplacer("BLOB", strings.Fields(ids)[0], "COMMIT", strings.Fields(ids)[1])
 	for leaks, lines := range map[bool][]string{
 		true: {
-			"git grep TOKEN", "git grep -e TOKEN --cached -- conf", "git grep TOKEN added", "git grep -- TOKEN", "cd conf && git grep TOKEN",
+			"git grep TOKEN", "git grep -e TOKEN --cached -- conf", "git grep TOKEN added", "git grep -- TOKEN", "git grep -- TOKEN* added", "cd conf && git grep TOKEN",
 			"git grep TOKEN -- c*", "git log -p", "git log --graph --oneline -U0 -2", "git log -p clean..added", "git -C src log -p -n2",
 			"git show added", "git show :/add", "git show HEAD:a.txt added", "git show --stat -p HEAD~1", "git diff clean", "git diff added -- c*", "git diff added a.txt c*",
 			"git diff --check stash@{0} -R", "git diff $(git merge-base clean HEAD)..added", "git diff-tree -p HEAD~1", "git stash show -p",
