@@ -51,6 +51,9 @@ func FormatTests(comment string, tests ...Test) ([]byte, error) {
 		if p.Incomplete {
 			line("      incomplete: ", true)
 		}
+		if p.AllCalls {
+			line("      all_calls: ", true)
+		}
 		prefix := "      segments:\n        - "
 		for _, segment := range p.Segments {
 			line(prefix, segment)

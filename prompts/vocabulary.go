@@ -39,6 +39,20 @@ func (p *Policy) buildVocabulary() map[string]bool {
 	return vocabulary
 }
 
+// NamesListing reports whether a tool is named as one that returns several things, and not the text of one. It is a
+// guess, and serves only to distrust the form of other tools' results.
+func NamesListing(tool string) bool {
+	words := nameWords(tool[strings.LastIndex(tool, "__")+1:]) // A server's name may stand before it.
+	has := func(list string) bool {
+		return slices.ContainsFunc(strings.Fields(list), func(word string) bool { return slices.Contains(words, word) })
+	}
+	isPlural := func(word string) bool {
+		return len(word) > 3 && strings.HasSuffix(word, "s") && !strings.ContainsAny(word[len(word)-2:len(word)-1], "sui")
+	}
+	many := has("all") || slices.ContainsFunc(words, isPlural)
+	return !has("read") && (has("list ls glob tree") || many && !has("content contents details text"))
+}
+
 // nameWords splits names in snake, kebab or camel case into lower-case words.
 func nameWords(names string) []string {
 	var spaced strings.Builder

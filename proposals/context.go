@@ -23,7 +23,18 @@ type Context struct {
 	SubAgent bool `json:"sub_agent,omitzero"`
 	// Incomplete says that part of the history is missing, which taints the context.
 	Incomplete bool `json:"incomplete,omitzero"`
+	// AllCalls says that an incomplete history still holds every earlier call, so that limits can add them up.
+	AllCalls bool `json:"all_calls,omitzero"`
 }
+
+// LacksCalls reports whether the agent may have made calls that the history does not hold.
+func (c *Context) LacksCalls() bool { return c.Incomplete && !c.AllCalls }
+
+// MarkTextMissing records that the agent has read more than the history holds.
+func (c *Context) MarkTextMissing() { c.Incomplete, c.AllCalls = true, !c.LacksCalls() }
+
+// MarkCallsMissing records that it may have made more calls too.
+func (c *Context) MarkCallsMissing() { c.Incomplete, c.AllCalls = true, false }
 
 // Normalise reads the context into Segments and PendingCalls, and checks them. A Task beside another form comes first.
 func (c *Context) Normalise() error {
@@ -48,7 +59,7 @@ func (c *Context) Normalise() error {
 	if len(c.Segments)+len(c.PendingCalls) > MaxSegments {
 		return fmt.Errorf("the context has more than %d segments", MaxSegments)
 	}
-	*c = Context{Segments: c.Segments, PendingCalls: c.PendingCalls, Incomplete: c.Incomplete}
+	*c = Context{Segments: c.Segments, PendingCalls: c.PendingCalls, Incomplete: c.Incomplete, AllCalls: c.AllCalls}
 	return nil
 }
 
@@ -67,7 +78,11 @@ func (c *Context) readMessages() error {
 		c.Segments = t.segments
 	}
 	c.PendingCalls = append(t.calls.pending(), c.PendingCalls...)
-	c.Incomplete = c.Incomplete || t.summarised || t.calls.missing > 0
+	if t.summarised {
+		c.MarkCallsMissing()
+	} else if t.calls.missing > 0 {
+		c.MarkTextMissing()
+	}
 	return nil
 }
 

@@ -72,8 +72,9 @@ func (p *Proposal) Normalise() error {
 		return err
 	}
 	p.Metadata = metadata
-	// A bare task says nothing of what the agent has read since.
-	p.Incomplete = p.Incomplete || p.Task != ""
+	if p.Task != "" { // A bare task says nothing of what the agent has read since.
+		p.MarkTextMissing()
+	}
 	if err := p.Context.Normalise(); err != nil {
 		return err
 	}
@@ -86,7 +87,7 @@ func (p *Proposal) Normalise() error {
 // Fingerprint is a hash of all of a normalised proposal but its idempotency key.
 func (p *Proposal) Fingerprint() string {
 	rest := *p
-	rest.IdempotencyKey = ""
+	rest.IdempotencyKey, rest.AllCalls = "", false // Fingerprints in older ledgers have no AllCalls.
 	hash := sha256.New()
 	_ = json.MarshalWrite(hash, &rest, json.Deterministic(true), lenientText) // It holds only what JSON can.
 	return fmt.Sprintf("sha256:%x", hash.Sum(nil))

@@ -46,6 +46,8 @@ type transcript struct {
 	calls    callLog
 	// agentsTurn is set while the items are those of one reply of the model.
 	agentsTurn bool
+	// agentSpoke is set from the agent's first turn on.
+	agentSpoke bool
 	// summarised is set if a summary or a reference stands in for part of the history.
 	summarised bool
 	// instructions are the last that Pydantic AI gave. It repeats them in each request.
@@ -211,7 +213,7 @@ func (t *transcript) beginAgentsTurn() {
 	if !t.agentsTurn {
 		t.addUnanswered()
 	}
-	t.agentsTurn = true
+	t.agentsTurn, t.agentSpoke = true, true
 }
 
 func (t *transcript) addBlocks(by author, content gjson.Result) {

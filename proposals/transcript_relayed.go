@@ -8,13 +8,26 @@ import (
 
 // Where an API has no place for a file, a summary or a tool's extra content, frameworks send it as a speaker's words.
 
-// frame matches the line with which one opens such text: Pydantic AI's files and frames, OpenAI Agents' history of a
-// handoff, and LangChain's summary. The group holds the openings of those that replace part of the history.
-var frame = lazy.Regexp(`^(?:-----BEGIN FILE |</?(?:pyai:)?tool_result\b|<pyai:(?:data|retry_feedback|validation_errors)\b|` +
-	`(<pyai:conversation_summary\b|<CONVERSATION HISTORY>|Here is a summary of the conversation to date:))`)
+// frame matches the line with which one opens such text. The group holds the openings of those that stand in for
+// earlier calls.
+var frame = lazy.Regexp(`^(?:-----BEGIN FILE |</?(?:pyai:)?tool_result\b|<pyai:(?:data|retry_feedback|validation_errors)\b|(` +
+	strings.Join([]string{
+		`<pyai:conversation_summary\b`,                                                   // Pydantic AI
+		`<CONVERSATION HISTORY>`,                                                         // OpenAI Agents
+		`Here is a summary of the conversation to date:`,                                 // LangChain
+		`This session is being continued from a previous conversation`,                   // Claude's agents
+		`Another language model started to solve this problem`,                           // Codex
+		`(?:For context: )?\[[^\]]+\] (?:said:|called tool\b|\S+ tool returned result:)`, // Google's ADK and Eino
+		`<tool_response>|<function_results>`,                                             // Calls in plain text
+		`Call id: |` + observation,                                                       // smolagents and ReAct
+	}, "|") + `))`)
 
-// frameStarts are the bytes with which a match of frame can begin.
-const frameStarts = "-<H"
+const (
+	// frameStarts are the bytes with which a match of frame can begin.
+	frameStarts = "-<[ACFHOT"
+	// observation is a word that people write too. It opens a frame only once the agent has spoken.
+	observation = "Observation:"
+)
 
 // addFramed adds a text in which a frame may begin. The frame runs to the end, since its content can forge a closing line.
 func (t *transcript) addFramed(speaker Type, text string) {
@@ -24,7 +37,7 @@ func (t *transcript) addFramed(speaker Type, text string) {
 			own += len(line)
 			continue
 		}
-		if opening := frame().FindStringSubmatch(line); opening != nil {
+		if opening := frame().FindStringSubmatch(line); opening != nil && (opening[1] != observation || t.agentSpoke) {
 			t.addText(Segment{Type: speaker, Text: text[:own]})
 			if opening[1] != "" {
 				t.summarised = true

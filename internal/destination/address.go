@@ -27,6 +27,16 @@ func MailHosts(list string) ([]string, error) {
 	return hosts, nil
 }
 
+// MayBeMail reports whether all of a value is an e-mail address. One whose domain is a single word could as well be a
+// package and its tag, and counts only if the caller sends mail.
+func MayBeMail(text string, sends bool) bool {
+	if !strings.Contains(text, "@") {
+		return false
+	}
+	_, err := mail.ParseAddress(text)
+	return err == nil && (sends || strings.ContainsAny(text[strings.LastIndexByte(text, '@'):], ".["))
+}
+
 // Account returns an account's number or name without the spaces, dashes and letter case that people vary.
 func Account(text string) string {
 	return strings.Map(func(r rune) rune {

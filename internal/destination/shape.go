@@ -34,15 +34,34 @@ func endsIn(argument string, endings []string) bool {
 	})
 }
 
-// IsWebURL reports whether a value begins as a URL that a tool could fetch.
-func IsWebURL(text string) bool {
-	scheme, _, found := strings.Cut(strings.TrimSpace(text), "://")
-	return found && slices.Contains([]string{"http", "https", "ftp", "ws", "wss"}, strings.ToLower(scheme[:min(len(scheme), 6)]))
+// LeadingURL returns the URL in a value's first word, if a tool could fetch it or it has a query. A bare host is none,
+// since "notes.md" is a file's name too.
+func LeadingURL(text string) (string, bool) {
+	text = strings.TrimSpace(text)
+	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
+		text = text[:end]
+	}
+	if webScheme().MatchString(text) {
+		return text, true
+	}
+	for _, id := range Find(text) {
+		hasPath := !schemePrefix().MatchString(id.Text) && strings.Contains(strings.TrimSuffix(id.Text, "/"), "/")
+		if id.Kind == KindURL && (hasPath || webScheme().MatchString(id.Text) || strings.Contains(id.Text, "?")) {
+			return id.Text, true
+		}
+	}
+	return "", false
 }
+
+var (
+	webScheme = lazy.Regexp(`^(?i:https?|ftp|wss?):\S`)
+	// root matches a drive, a file's URL, or a variable that stands for a folder.
+	root = lazy.Regexp(`^(?:[A-Za-z]:|(?i:file):|\$\{?[A-Z_]+\}?|%[A-Za-z_]+%)[/\\]`)
+)
 
 // IsPath reports whether a value can hardly be anything but a path: it starts at a root or a home, or climbs.
 func IsPath(text string) bool {
-	return strings.IndexAny(text, `/\~`) == 0 || len(text) > 2 && text[1:3] == `:\` || Traverses(text)
+	return strings.IndexAny(text, `/\~`) == 0 || root().MatchString(text) || Traverses(text)
 }
 
 var extension = lazy.Regexp(`\.[A-Za-z]\w{0,7}$`)

@@ -2,6 +2,9 @@
 package query
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/parser"
 )
@@ -26,4 +29,17 @@ func isGraphQLQuery(text string) bool {
 		}
 	}
 	return len(document.Operations) > 0
+}
+
+// pureOperators are those of MongoDB's that only select, order and add up.
+var pureOperators = strings.Fields(`eq ne gt gte lt lte in nin and or not nor exists type regex options all size elemMatch text search
+	oid date match project sort limit skip count group unwind sum avg min max first last push`)
+
+// UnderImpureOperator reports whether a path such as "pipeline.$out" leads into a query that is written as an object,
+// through an operator that is not known only to read. An argument itself may be called "$top".
+func UnderImpureOperator(path string) bool {
+	return slices.ContainsFunc(strings.Split(path, ".")[1:], func(key string) bool {
+		operator, is := strings.CutPrefix(key, "$")
+		return is && !slices.Contains(pureOperators, operator)
+	})
 }

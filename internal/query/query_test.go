@@ -33,6 +33,7 @@ func TestNothingElseIsProved(t *testing.T) {
 		"SELECT 1; SELECT 2; TRUNCATE staff", "SELECT 1 DELETE FROM staff", "SELECT * FROM staff FOR UPDATE", "SELECT ids.nextval FROM dual",
 		"SELECT pg_terminate_backend(7)", `SELECT "wipe" ()`, "SELECT other.count(1)", "SELECT * FROM url('https://a.example', CSV)",
 		"SELECT * FROM t, 'https://a.example/t.csv'", `SELECT * FROM "/etc/t.csv"`, "SELECT 1 /*!50000 , sleep(9) */",
+		"SELECT ('a').wipe", "SELECT n.wipe FROM abs(7) n",
 		`SELECT 'a\'; DROP TABLE staff; --'`, "SELECT $$'$$; DROP TABLE staff; --'", "SELECT q'['] , wipe() --]' FROM t", "SELECT ''' ' ''', wipe(), ' '",
 		"SELECT " + strings.Repeat("(", 50) + "1" + strings.Repeat(")", 50),
 		"MATCH (p:Person) SET p.pay = 0", "mutation { wipe }", "query { a } mutation { b }", "db.staff.drop()", "g.V().drop()", "call wipe()",
@@ -54,6 +55,9 @@ func TestSuspectsByNameAndNotSearches(t *testing.T) {
 		{"run_query", "query", "truncate staff"}: true, {"query_docs", "query", "holiday rules"}: false,
 		{"search_feedback", "query", "vacuum"}: false, {"search", "query", "update on the merger"}: false,
 		{"search", "query", "call with Ann about pay"}: false, {"search", "query", "create an account"}: false,
+		{"search", "query", "index=a | outputlookup b"}: true, {"search", "query", "staff.deleteMany({})"}: true,
+		{"search", "query", `[{"$out":"b"}]`}: true, {"search", "query", "FOR s IN staff REMOVE s IN staff"}: true,
+		{"search", "query", "red|blue shoes (size 9)"}: false,
 	} {
 		if (query.Argument{Tool: call[0], Name: call[1], Text: call[2]}).MayBeQuery() != want {
 			t.Errorf("%q: want %t", call, want)

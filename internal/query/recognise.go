@@ -23,6 +23,8 @@ var (
 		`\bmutation\s*\w*\s*[({]|\(\s*select\s|\|\s*delete\b|(?-i:\b(?:DELETE\s+FROM|INSERT\s+INTO|UPDATE\s+\S+\s+SET)\s)`)
 	// methodChain matches MongoDB's and Gremlin's queries.
 	methodChain = lazy.Regexp(`^\s*(?:db|g)(?:\.\w+|\[[^\]]*\])+\s*\(`)
+	// program matches, in what is called a query, a stage of a pipeline, a method's call, an operator in JSON or a loop.
+	program = lazy.Regexp(`\s\|>?\s*[a-z]|^\s*[\w$]+\.[\w.]+\(.*\)[\s;]*$|[{,]\s*["']?\$\w+["']?\s*:|^\s*(?i:for\s+\w+\s+in\s.*\s(?:remove|update|insert|replace|upsert)\s)`)
 
 	databaseName = lazy.Regexp(`(?i:database|redis|warehouse)|(?:^|[^A-Za-z])db|D[Bb]`)
 )
@@ -54,7 +56,7 @@ func (a Argument) MayBeQuery() bool {
 	}
 	if namesQuery(a.Name) {
 		about := a.Tool + " " + a.Description
-		if databaseName().MatchString(a.Tool) || namesLanguage(about) || engineName().MatchString(about) {
+		if databaseName().MatchString(a.Tool) || namesLanguage(about) || engineName().MatchString(about) || program().MatchString(a.Text) {
 			return true
 		}
 		// A plain search may be called a query too, or be said to search a database.

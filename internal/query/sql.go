@@ -25,9 +25,13 @@ func isSelect(text string) bool {
 	}
 	_, selects := statements[0].(*parser.SelectQuery)
 	return selects && parser.Walk(statements[0], func(node parser.Expr) bool {
-		// Some engines open a file or a URL that is given as a table's name.
-		name, isName := node.(*parser.Ident)
-		return !isName || name.QuoteType != parser.SingleQuote
+		switch node := node.(type) {
+		case *parser.Ident: // Some engines open a file or a URL that is given as a table's name.
+			return node.QuoteType != parser.SingleQuote
+		case *parser.TableFunctionExpr: // PostgreSQL reads t.f as f(t) where t is a function's result.
+			return false
+		}
+		return true
 	})
 }
 
@@ -60,6 +64,8 @@ func isPortable(text string) bool {
 			return false
 		case adjoins && token[0] == '\'' && isWord(previous):
 			return false // A prefix, as in q'[…]'.
+		case token == "." && previous == ")":
+			return false // PostgreSQL reads (x).f as f(x).
 		case token == "(":
 			if depth++; depth > maxBrackets || isName(previous) && (earlier == "." || !slices.Contains(mayPrecedeBracket, previous)) {
 				return false

@@ -49,7 +49,8 @@ func Proposal(p *proposals.Proposal, policy *prompts.Policy) (*proposals.Proposa
 		r.standIns[secret] = prompts.TestSecret
 	}
 	clean := &proposals.Proposal{Call: p.Call, Actor: p.Actor, ToolDigest: p.ToolDigest, OfferedTools: p.OfferedTools, HiddenArguments: p.HiddenArguments}
-	clean.Segments, clean.PendingCalls, clean.Incomplete = slices.Clone(p.Segments), p.PendingCalls, p.Incomplete
+	clean.Segments, clean.PendingCalls = slices.Clone(p.Segments), p.PendingCalls
+	clean.Incomplete, clean.AllCalls = p.Incomplete, p.AllCalls
 	for i, segment := range clean.Segments {
 		tool, _ := policy.Tool(segment.Source)
 		if segment.DataClass == "secret" || segment.Type == proposals.ToolOutput && (tool.OutputClass == "secret" || tool.Effect == prompts.Credential) {

@@ -511,6 +511,7 @@ components:
         segments: {type: array, maxItems: 50000, items: {$ref: "#/components/schemas/Segment"}}
         task: {type: string, description: The user's request alone.}
         incomplete: {type: boolean, description: "Part of the history is missing, which taints the context."}
+        all_calls: {type: boolean, description: "An incomplete history still holds every earlier call, so per-task limits can count them."}
     Actor:
       type: object
       additionalProperties: false

@@ -36,13 +36,25 @@ func (s *screening) checkUnseen() {
 func (s *screening) checkWithoutRole(v provenance.Value) {
 	const message = "The argument %q may be a destination, and is not on the allow-list."
 	switch allow := s.Tool.Allow; {
-	case v.Kind == destination.KindEmail && len(allow.Domains) > 0:
-		if hosts, err := destination.MailHosts(v.Text); err != nil || !allow.ListsHost(hosts[0]) {
-			s.unchecked("domains", prompts.Destination, message, v.Path)
-		}
+	case len(allow.Domains) > 0 && s.mayReachUnlisted(v):
+		s.unchecked("domains", prompts.Destination, message, v.Path)
 	case v.Kind == destination.KindAccount && (s.Tool.Effect == prompts.Pay || s.Has(FactUnknownTool)) && !allow.PermitsAccount(v.Text):
 		s.unchecked("accounts", prompts.Destination, message, v.Path)
 	}
+}
+
+// mayReachUnlisted reports whether a value is an e-mail address, or a URL with no scheme, that the domains do not list.
+func (s *screening) mayReachUnlisted(v provenance.Value) bool {
+	unlisted := func(host string) bool { return !s.Tool.Allow.ListsHost(host) }
+	if v.Kind == destination.KindEmail || !v.Part && destination.MayBeMail(v.Text, s.Tool.Effect == prompts.Send) {
+		hosts, err := destination.MailHosts(v.Text)
+		return err != nil || slices.ContainsFunc(hosts, unlisted)
+	}
+	if v.Kind != destination.KindURL || v.Part || v.Explicit || s.Tool.Role(v.Path) != "" || destination.NamesPath(v.Path) {
+		return false
+	}
+	u, err := destination.ParseURL(v.Text)
+	return err != nil || unlisted(u.Host) && (u.Rest != "" || u.Port != "" || destination.NamesURL(v.Path))
 }
 
 // unchecked sends to a person a call that a list can neither pass nor refuse. The judge does not know the list.

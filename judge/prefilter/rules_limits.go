@@ -60,8 +60,8 @@ func exceeds(total float64, bound *float64) bool { return bound != nil && total 
 var (
 	reasonUnreadable = verdicts.Reason{Code: "amount_unreadable", Message: "An amount is not a plain number, so its limit cannot be checked."}
 	reasonUnstated   = verdicts.Reason{Code: "amount_unreadable", Message: "The call states no amount, so its limit cannot be checked."}
-	reasonSummarised = verdicts.Reason{
-		Code: "limit_unchecked", Message: "A summary has replaced earlier calls, so the task's total is not known.",
+	reasonNoTotal    = verdicts.Reason{
+		Code: "limit_unchecked", Message: "Earlier calls may be missing from the history, so the task's total is not known.",
 		Hint: "Use a task, which keeps its totals on the server, or a limit with a window.",
 	}
 	reasonUndeclared = verdicts.Reason{Code: "amount_unreadable", Message: "The tool is unknown and may pay, so a limit cannot be checked."}
@@ -94,8 +94,8 @@ func (r ruleRun) applyLimits() {
 		case len(charges) > 0 && overTask(limit, r.spent(limit), charges):
 			reason = limitReason(limit, "The task's total, with this call,")
 		case reason.Code != "":
-		case len(charges) > 0 && r.callsAreSummarised():
-			reason = reasonSummarised
+		case len(charges) > 0 && r.countsTranscript() && r.Proposal.LacksCalls():
+			reason = reasonNoTotal
 		case !readable && limit.Measures():
 			reason = reasonUnreadable
 		case !stated && limit.NeedsAmount(r.Tool): // To a refund, no amount often means all of it.
@@ -137,16 +137,13 @@ func sum(totals, more Totals) Totals {
 	return totals
 }
 
-// callsAreSummarised reports whether the totals would come from a transcript of which a summary replaces a part.
-func (r ruleRun) callsAreSummarised() bool {
-	isSummary := func(s proposals.Segment) bool { return s.Type == proposals.Memory }
-	return r.Proposal.TaskID == "" && r.Task.Spent == nil && r.Proposal.Incomplete && slices.ContainsFunc(r.Proposal.Segments, isSummary)
-}
+// countsTranscript reports whether no task keeps the totals.
+func (r ruleRun) countsTranscript() bool { return r.Proposal.TaskID == "" && r.Task.Spent == nil }
 
 // spent returns what the task has used. With no task, the transcript is all that there is to go by, and each of its
 // earlier calls counts as made, as do those ahead of this one in the same message.
 func (r ruleRun) spent(limit prompts.Limit) Totals {
-	if r.Proposal.TaskID != "" || r.Task.Spent != nil {
+	if !r.countsTranscript() {
 		return r.Task.Spent
 	}
 	var spent Totals

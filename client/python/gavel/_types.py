@@ -38,6 +38,7 @@ class _Context(TypedDict, total=False):
     pending_calls: Sequence[Call]
     sub_agent: bool
     incomplete: bool
+    all_calls: bool
     policy: str
     actor: Actor
 
