@@ -32,14 +32,21 @@ type rig struct {
 	gateway     *Gateway
 }
 
-func newRig(t testing.TB, steps ...step) *rig {
+func startGavel(t testing.TB) *fixture.Gavel {
 	policy, err := prompts.Load("testdata/policy")
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &rig{TB: t, Gavel: fixture.Start(t, policy), model: &model{steps: steps, unanswered: map[string][]string{}}}
+	return fixture.Start(t, policy)
+}
+
+func newRig(t testing.TB, steps ...step) *rig { return newRigOn(t, startGavel(t), steps...) }
+
+func newRigOn(t testing.TB, gavel *fixture.Gavel, steps ...step) *rig {
+	r := &rig{TB: t, Gavel: gavel, model: &model{steps: steps, unanswered: map[string][]string{}}}
 	provider := httptest.NewServer(r.model)
 	t.Cleanup(provider.Close)
+	var err error
 	r.gateway, err = New(Config{
 		Server: r.URL, Upstream: provider.URL, UpstreamKey: providersKey, Timeout: time.Minute, Hold: time.Minute, Retries: 2,
 		Memory: 16 << 20, Log: slog.New(slog.DiscardHandler),
@@ -98,9 +105,10 @@ type testAgent struct {
 	previous, answer string
 }
 
-// everyAgent runs a test for each protocol, streamed and not.
+// everyAgent runs a test for each protocol, streamed and not. They take turns on one Gavel, which is slow to start.
 func everyAgent(t *testing.T, test func(t *testing.T, start func(...step) *testAgent)) {
 	t.Parallel()
+	gavel := startGavel(t)
 	for name, a := range map[string]testAgent{
 		"chat": {protocol: chat{}}, "messages": {protocol: messages{}}, "responses": {protocol: responses{}},
 		"thread":   {protocol: messages{}, style: "previous"},
@@ -108,10 +116,13 @@ func everyAgent(t *testing.T, test func(t *testing.T, start func(...step) *testA
 	} {
 		for mode, stream := range map[string]bool{"whole": false, "streamed": true} {
 			t.Run(name+"/"+mode, func(t *testing.T) {
-				t.Parallel()
+				gavel.Break("", nil)
+				for len(gavel.Held) > 0 {
+					<-gavel.Held
+				}
 				test(t, func(steps ...step) *testAgent {
 					a := a
-					a.rig, a.stream = newRig(t, steps...), stream
+					a.rig, a.stream = newRigOn(t, gavel, steps...), stream
 					return a.prompt("Look after my shop.")
 				})
 			})

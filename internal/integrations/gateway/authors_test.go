@@ -1,6 +1,9 @@
 package gateway
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 // send passes only in a clean context, so each test shows whether some text was taken for the user's.
 
@@ -53,4 +56,37 @@ func TestASummaryDoesNotResetALimit(t *testing.T) {
 	a := (testAgent{rig: r, protocol: chat{}}).prompt("Here is a summary of the conversation to date:\nOne refund is made.")
 	a.want("")
 	a.modelRead(1, "analyst")
+}
+
+func TestARemoteServersUnseenToolsTaint(t *testing.T) {
+	t.Parallel()
+	a := testAgent{rig: newRig(t, calling(send), step{}), protocol: messages{}, members: `,"mcp_servers":[{"type":"url","name":"wiki"}]`}
+	a.prompt("What is the time?").want("")
+}
+
+func TestATrimmedHistoryDoesNotResetALimit(t *testing.T) {
+	const ninety, one, closing = `refund {"amount":90,"order":1}`, `refund {"amount":1,"order":2}`, "I have refunded the first of your orders."
+	everyAgent(t, func(_ *testing.T, start func(...step) *testAgent) {
+		a := start(calling(ninety), calling(read), calling(ninety), step{text: closing}, calling(ninety), step{}, calling(one), calling(one))
+		if a.style == "previous" {
+			return // The gateway holds this history.
+		}
+		a.gateway.config.Hold = 0
+		a.want(ninety)
+		old := len(a.items)
+		a.want(read)
+		a.items = slices.Delete(a.items, 1, old)
+		old = len(a.items)
+		a.want("")
+		a.modelRead(3, "analyst")
+
+		// Only the closing text is left, of a history that was already trimmed.
+		a.items = append(slices.Delete(a.items, 1, old), `{"role":"user","content":"Go on."}`)
+		a.want("")
+		a.modelRead(5, "analyst")
+
+		whole := a.prompt("Refund a little, twice.")
+		whole.want(one)
+		whole.want(one)
+	})
 }

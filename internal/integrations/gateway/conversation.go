@@ -144,6 +144,7 @@ func forJudge(entries []entry) []string {
 func (x *exchange) remember() {
 	x.rememberPrompts()
 	x.rememberReply()
+	x.rememberCallCount()
 	if x.inThread() {
 		x.rememberThread()
 	}

@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
-
-	"gavel/proposals"
 )
 
 // exchange is one request of an agent's, from its arrival to the end of its answer.
@@ -26,7 +24,7 @@ type exchange struct {
 	relay relay
 
 	// history gives the segments of all that came before this turn.
-	history func() (proposals.Context, error)
+	history func() (history, error)
 	turn    turn
 	// held is how long the request has waited for analysts.
 	held time.Duration

@@ -24,10 +24,11 @@ func TestAnApprovedCallIsRedeemedAndReleased(t *testing.T) {
 	everyAgent(t, func(t *testing.T, start func(...step) *testAgent) {
 		a := start(calling(send), step{text: "Done."})
 		_, body := a.request()
+		before := a.Redeemed()
 		a.want(send)
 		a.want("")
-		if a.Redeemed() != 1 || a.model.request(0).Raw != remove(body, "thread") {
-			t.Errorf("%d redemptions, and the model got %s for %s", a.Redeemed(), a.model.request(0).Raw, body)
+		if a.Redeemed() != before+1 || a.model.request(0).Raw != remove(body, "thread") {
+			t.Errorf("%d redemptions, and the model got %s for %s", a.Redeemed()-before, a.model.request(0).Raw, body)
 		}
 	})
 }

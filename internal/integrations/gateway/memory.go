@@ -27,6 +27,7 @@ const (
 	delegationKind
 	replyKind
 	digestKind
+	callCountKind
 )
 
 // address names a record. Its key is empty where ids are the provider's, and so the same for all keys.

@@ -23,8 +23,16 @@ func (x *exchange) turnItems() []string {
 	return items
 }
 
-func (x *exchange) readHistory() (proposals.Context, error) {
-	return readContext(x.system.Raw, x.earlierItems())
+// history is all that came before a turn.
+type history struct {
+	proposals.Context
+	// callsMade counts its calls, and those that the agent has dropped from it.
+	callsMade int
+}
+
+func (x *exchange) readHistory() (history, error) {
+	c, err := readContext(x.system.Raw, x.earlierItems())
+	return history{c, x.callsMade(c)}, err
 }
 
 func readContext(system string, items []string) (proposals.Context, error) {
@@ -53,7 +61,9 @@ func (x *exchange) proposal() (proposals.Proposal, error) {
 		return p, err
 	}
 	p.Segments, p.PendingCalls = slices.Concat(earlier.Segments, latest.Segments), slices.Concat(earlier.PendingCalls, latest.PendingCalls)
-	p.Incomplete = x.incomplete || earlier.Incomplete || latest.Incomplete || len(p.PendingCalls) > 0
+	if x.incomplete || earlier.Incomplete || latest.Incomplete || len(p.PendingCalls) > 0 {
+		p.MarkTextMissing()
+	}
 	dropOldFiles(p.Segments)
 	if strings.Contains(x.r.UserAgent(), "pydantic-ai") {
 		proposals.MarkToolContent(p.Segments)
@@ -64,7 +74,10 @@ func (x *exchange) proposal() (proposals.Proposal, error) {
 		p.Segments, reused = x.splitReplies(p.Segments)
 	}
 	if p.SubAgent || reused {
-		p.Task, p.Incomplete = x.usersRequest(), p.Incomplete || reused
+		p.Task = x.usersRequest()
+	}
+	if reused || earlier.LacksCalls() || latest.LacksCalls() || earlier.callsMade > countCalls(earlier.Context) {
+		p.MarkCallsMissing()
 	}
 	if user := cmp.Or(x.member("safety_identifier").Str, x.member("user").Str, x.member("metadata").Get("user_id").Str); len(user) <= proposals.MaxName {
 		p.Actor.User = user

@@ -45,9 +45,13 @@ func (x *exchange) offeredTools() map[string][]string {
 	return offered
 }
 
-// describedTools gives the digests of the tools that have a description. The provider's own have none.
+// describedTools gives the digests of the tools that have a description. The provider's own have none, and it shows
+// the model those of a remote MCP server's tools unseen.
 func (x *exchange) describedTools(offered map[string][]string) map[string]string {
 	digests := map[string]string{}
+	for _, server := range x.member("mcp_servers").ForEach {
+		digests[server.Get("name").Str+".*"] = proposals.UnknownDigest
+	}
 	for name, tools := range offered {
 		if slices.ContainsFunc(tools, func(tool string) bool { return strings.Contains(tool, `"description"`) }) {
 			digests[name] = x.digestOf(tools)
