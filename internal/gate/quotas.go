@@ -34,33 +34,36 @@ type quota struct {
 	taken  ledger.Usage
 }
 
-// quotaOf counts the tenant's usage again if need be. Callers wait for that only if the last count cannot serve.
-func (g *Gate) quotaOf(ctx context.Context, tenant string) (*quota, error) {
+// quotaOf counts the tenant's usage again if need be. most is what the transaction may come to take.
+func (g *Gate) quotaOf(ctx context.Context, tenant string, most ledger.Usage) (*quota, error) {
 	found, ok := g.usages.Load(tenant)
 	if !ok {
 		found, _ = g.usages.LoadOrStore(tenant, &usage{})
 	}
 	u := found.(*usage)
 	q := &quota{usage: u, limits: &g.limits}
-	switch due, urgent := q.needsCount(); {
+	switch due, urgent := q.needsCount(most); {
 	case urgent:
 		u.counting.Lock()
 	case !due || !u.counting.TryLock():
 		return q, nil
 	}
 	defer u.counting.Unlock()
-	if due, urgent := q.needsCount(); !due && !urgent {
+	if due, urgent := q.needsCount(most); !due && !urgent {
 		return q, nil
 	}
 	return q, u.count(g.ledger.Read(ctx), tenant)
 }
 
-// needsCount is urgent at first, and when proposals that may have been decided since would fill the room for cases.
-func (q *quota) needsCount() (due, urgent bool) {
+// needsCount is urgent, so that the caller waits for it, at first and before a refusal that may be mistaken: one that
+// rests on an overdue count, or on what was written since the last and may have been closed or erased already.
+func (q *quota) needsCount(most ledger.Usage) (due, urgent bool) {
 	u := q.usage
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	return time.Now().After(u.due), u.due.IsZero() || u.written.Cases > 0 && u.total().Cases >= int64(q.limits.MaxCases)
+	due = time.Now().After(u.due)
+	mistaken := q.check(u.total(), most) != nil && (due || q.check(u.total().Minus(u.written), most) == nil)
+	return due, u.due.IsZero() || mistaken
 }
 
 func (u *usage) count(r ledger.Reader, tenant string) error {
@@ -79,18 +82,26 @@ func (u *usage) count(r ledger.Reader, tenant string) error {
 	return nil
 }
 
-// take refuses what would pass a limit. The next count corrects what is taken and not used.
-func (q *quota) take(more ledger.Usage) error {
-	u, limits := q.usage, q.limits
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	switch total := u.total().Plus(more); {
+// check refuses more if that would pass a limit.
+func (q *quota) check(held, more ledger.Usage) error {
+	switch total, limits := held.Plus(more), q.limits; {
 	case more.Cases > 0 && total.Cases > int64(limits.MaxCases):
 		return overQuota("too_many_cases", "%d of this tenant's calls are waiting for an analyst or a worker", limits.MaxCases).WithHint("review or withdraw some")
 	case more.OpenTasks > 0 && total.OpenTasks > int64(limits.MaxTasks):
 		return overQuota("too_many_tasks", "this tenant has %d tasks open", limits.MaxTasks).WithHint("close those that have ended")
 	case more.RawBytes > 0 && total.RawBytes > limits.MaxStored:
 		return overQuota("storage_full", "this tenant may store %d MiB of context", limits.MaxStored>>20).WithHint("close tasks, review cases or end capture")
+	}
+	return nil
+}
+
+// take adds to the usage, within the limits. The next count corrects what is taken and not used.
+func (q *quota) take(more ledger.Usage) error {
+	u := q.usage
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if err := q.check(u.total(), more); err != nil {
+		return err
 	}
 	u.writing, q.taken = u.writing.Plus(more), q.taken.Plus(more)
 	return nil
@@ -103,13 +114,13 @@ func (q *quota) settle() {
 	u.writing, u.written = u.writing.Minus(q.taken), u.written.Plus(q.taken)
 }
 
-// takeQuota counts a snapshot that is about to be stored. An open proposal may yet escalate, so it takes a case's room.
-func (a *admission) takeQuota() error {
+// usage is what storing the snapshot would add. An open proposal may yet escalate, so it takes a case's room.
+func (a *admission) usage() ledger.Usage {
 	more := ledger.Usage{RawBytes: int64(len(a.raw))}
 	if a.screened.Open || a.record.Decision == verdicts.Escalate {
 		more.Cases = 1
 	}
-	return a.quota.take(more)
+	return more
 }
 
 func overQuota(code, format string, args ...any) *refusal.Error {

@@ -113,6 +113,18 @@ func TestDecidedProposalsLeaveRoomForCases(t *testing.T) {
 	})
 }
 
+func TestClosedTasksLeaveRoomAtOnce(t *testing.T) {
+	inEachEngine(t, gate.Limits{MaxTasks: 2, MaxStored: 20_000}, func(f *fixture) {
+		for i := range 8 {
+			task := f.open("")
+			if i >= 4 {
+				f.must(f.appendText(task, strings.Repeat("x", 12_000)))
+			}
+			f.must(f.CloseTask(f.t.Context(), f.pipeline, task))
+		}
+	})
+}
+
 // stuckModel tells of each request, and never answers.
 type stuckModel chan struct{}
 

@@ -165,7 +165,7 @@ func (g *Gate) admit(ctx context.Context, a *admission) (_ Answer, err error) {
 		if a.raw, err = a.snapshot.Encode(); err != nil {
 			return Answer{}, refusal.Invalidf("the proposal cannot be stored as JSON: its text must be valid UTF-8")
 		}
-		if a.quota, err = g.quotaOf(ctx, r.Tenant); err != nil {
+		if a.quota, err = g.quotaOf(ctx, r.Tenant, a.usage()); err != nil {
 			return Answer{}, err
 		}
 		defer a.quota.settle()
@@ -240,7 +240,7 @@ func (g *Gate) store(tx *ledger.Tx, a *admission, task *ledger.Task) (err error)
 	if err != nil || (!undecided && a.capturedUntil.IsZero()) {
 		return err
 	}
-	if err = a.takeQuota(); err == nil {
+	if err = a.quota.take(a.usage()); err == nil {
 		return tx.PutSnapshot(r.Tenant, r.ID, a.raw, a.snapshot.Text, a.capturedUntil)
 	}
 	if undecided {

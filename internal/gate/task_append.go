@@ -22,15 +22,17 @@ func (g *Gate) AppendTask(ctx context.Context, key ledger.Key, id string, read p
 	if err != nil {
 		return g.RefuseContext(ctx, key, id, err)
 	}
-	return g.addContext(ctx, key, id, read, func(tx *ledger.Tx, _ *quota) (*ledger.Task, []byte, error) {
+	most := ledger.Usage{RawBytes: int64(len(encoded))}
+	return g.addContext(ctx, key, id, read, most, func(tx *ledger.Tx, _ *quota) (*ledger.Task, []byte, error) {
 		task, err := openTask(tx.Reader, key.Tenant, id, tx.Now)
 		return task, encoded, err
 	})
 }
 
-// addContext stores a context and indexes it. find gives the task, and the context's JSON unless there is nothing to add.
-func (g *Gate) addContext(ctx context.Context, key ledger.Key, id string, read proposals.Context, find func(*ledger.Tx, *quota) (*ledger.Task, []byte, error)) error {
-	held, err := g.quotaOf(ctx, key.Tenant)
+// addContext stores a context and indexes it, taking up to most of the tenant's quota. find gives the task, and the
+// context's JSON unless there is nothing to add.
+func (g *Gate) addContext(ctx context.Context, key ledger.Key, id string, read proposals.Context, most ledger.Usage, find func(*ledger.Tx, *quota) (*ledger.Task, []byte, error)) error {
+	held, err := g.quotaOf(ctx, key.Tenant, most)
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,8 @@ func (g *Gate) OpenTask(ctx context.Context, key ledger.Key, request proposals.T
 			return "", err
 		}
 	}
-	err = g.addContext(ctx, key, request.ID, request.Context, func(tx *ledger.Tx, held *quota) (*ledger.Task, []byte, error) {
+	most := ledger.Usage{OpenTasks: 1, RawBytes: int64(len(encoded))}
+	err = g.addContext(ctx, key, request.ID, request.Context, most, func(tx *ledger.Tx, held *quota) (*ledger.Task, []byte, error) {
 		task, err := g.beginTask(tx, held, key.Tenant, policy.Name, request)
 		opening := ledger.Hash(string(encoded))
 		if err != nil || encoded == nil || opening == task.Opening {
