@@ -872,6 +872,7 @@ components:
         digests:
           type: array
           items: {type: object, properties: {digest: {type: string}, approved: {type: integer}, example: {type: string}}}
+        unrecorded: {type: array, items: {type: string}, description: "Arguments whose choices the ledger does not show, and which the entry therefore lacks."}
         approved: {type: integer}
         changed: {type: integer}
         calls: {type: array, items: {type: string}}
