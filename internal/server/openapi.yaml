@@ -544,6 +544,7 @@ components:
         actor: {$ref: "#/components/schemas/Actor"}
         tools: {$ref: "#/components/schemas/Names", description: The only tools that the task may call.}
         derive_tools: {type: boolean, description: Have the judge choose the tools from the user's request.}
+        continues: {type: string, maxLength: 256, description: "An earlier task, whose totals and count of blocks this one starts with. One that the ledger no longer holds counts as zero."}
     Verdict:
       type: object
       required: [id, verdict, stage, tainted, reasons, digest, policy]
