@@ -27,6 +27,8 @@ type agentRequest struct {
 	// entries are the items with all that was withheld put back, and rewritten says that this changed them.
 	entries   []entry
 	rewritten bool
+	// itemIDs are the ids by which the items refer to calls.
+	itemIDs []string
 	// earlier holds the judge's items from the stored responses.
 	earlier []string
 }

@@ -39,6 +39,7 @@ func (x *exchange) restoreTurns() {
 		if isModels {
 			anchors[i] = append(ids, anchors[i+1])[0]
 		}
+		x.itemIDs = append(x.itemIDs, ids...)
 		for _, id := range ids {
 			all[id] = true
 			x.endDelegation(id)

@@ -13,13 +13,8 @@ import (
 
 // callsMade gives the most calls that the conversation is known to have made.
 func (x *exchange) callsMade(history proposals.Context) int {
-	var ids []string
-	for _, item := range x.items {
-		more, _ := x.callIDs(item.outline)
-		ids = append(ids, more...)
-	}
 	made := countCalls(history)
-	for _, at := range x.turnAddresses(ids, history) {
+	for _, at := range x.turnAddresses(x.itemIDs, history) {
 		value, _ := x.memory.get(at)
 		count, _ := value.(int)
 		made = max(made, count)
