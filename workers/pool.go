@@ -75,6 +75,8 @@ func (q *Queue) Work(ctx context.Context, concurrency int, handle Handler) error
 
 	context.AfterFunc(ctx, func() { time.AfterFunc(grace, abandon) })
 	p.poll(ctx)
+	// asynq only tidies up in Redis now, so one that hangs need not hold up the exit.
+	defer time.AfterFunc(redisTimeout, func() { hooked.Close() }).Stop()
 	server.Shutdown()
 	err := p.slots.Acquire(context.WithoutCancel(ctx), int64(concurrency))
 	abandon()

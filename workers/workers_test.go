@@ -170,22 +170,31 @@ func TestEveryHintOfABurstArrives(t *testing.T) {
 	}
 }
 
-func TestWorkGoesOnWhileRedisHangs(t *testing.T) {
+func TestAPoolWorksAndStopsWhileRedisHangs(t *testing.T) {
 	t.Parallel()
 	link, err := testenv.NewLink(testenv.Redis(t), 0)
 	must(t, err)
 	t.Cleanup(link.Close)
 	q := open(t, link.URL+"?read_timeout=1h")
 	q.pollInterval = 10 * time.Millisecond
-	finished := finish(t, q)
+	finished := make(chan error, 3*slots)
+	stop := work(t, q, func(ctx context.Context, p *ledger.Pending) error {
+		finished <- q.ledger.Write(ctx, func(tx *ledger.Tx) error { return tx.TakePending(p.Draft.ID) })
+		return nil
+	})
 	awaitBlocked(t, q)
 	defer link.Freeze()()
 	for i := range 3 * slots {
 		admit(t, q, fmt.Sprint(i))
 	}
 	for range 3 * slots {
-		next(t, finished)
+		must(t, next(t, finished))
 	}
+	go func() {
+		stop()
+		close(finished)
+	}()
+	must(t, next(t, finished))
 }
 
 func TestWorkOutlivesRedis(t *testing.T) {
