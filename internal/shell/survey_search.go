@@ -14,6 +14,8 @@ const (
 	smallTree = 300
 	// anyName stands for all the files of a folder, so that no filter leaves them out.
 	anyName = "*"
+	// sharedSettings are tools' settings that may hold a token in one person's copy, but that projects commit on purpose.
+	sharedSettings = ".npmrc .envrc .mcp.json mcp.json settings.json config.toml"
 )
 
 // secretsUnder lists the secrets that a search of some folders would read.
@@ -79,8 +81,7 @@ func (s *survey) isSecret(file string) bool {
 	return (strings.Contains(file, "/.") || secretName(strings.ToLower(path.Base(file))) || s.a.own(file)) && s.a.secret(file)
 }
 
-// unignoredSecrets lists the secrets under a folder that git does not ignore. Of those that it tracks, and that
-// everyone with the repository therefore has, only .env files count.
+// unignoredSecrets lists the secrets under a folder that git does not ignore, apart from committed sharedSettings.
 func (s *survey) unignoredSecrets(dir string) []string {
 	listing, ok := s.gitListing(dir)
 	if !ok {
@@ -98,7 +99,7 @@ func (s *survey) unignoredSecrets(dir string) []string {
 		case strings.HasSuffix(name, "/"), strings.HasPrefix(entry, "H 160000 "):
 			// Git does not look into another repository or a submodule.
 			nested = append(nested, file)
-		case (untracked || strings.HasPrefix(strings.ToLower(path.Base(name))+".", ".env.")) && s.isSecret(file):
+		case (untracked || !listed(sharedSettings, path.Base(name))) && s.isSecret(file):
 			found = append(found, file)
 		}
 	}
