@@ -1,7 +1,7 @@
 # The detector's engine needs Go 1.27, and SIMD to be fast. Any Go from 1.21 on downloads this toolchain by itself.
 export GOTOOLCHAIN := go1.27.3
 export GOEXPERIMENT := simd
-export GOFLAGS := -trimpath
+export GOFLAGS := -trimpath $(BUILDFLAGS)
 # Property tests draw the same cases on every run.
 export RAPID_SEED ?= 1
 
