@@ -30,20 +30,33 @@ func (s *screening) autoApprove() {
 		s.demand(prompts.Judge)
 		return
 	}
+	if name, found := s.admittingEntry(entries); found {
+		s.Evidence.Rules = append(s.Evidence.Rules, name)
+		s.demand(prompts.Allow, because(ReasonAutoApproved, "The call is one of those that the policy approves by rule."))
+		return
+	}
+	s.demand(prompts.Judge, because(ReasonNotAutoApproved, "The call is not one of those that the policy approves by rule."))
+}
+
+// mayAutoApprove is false for a call that the agent has made before, since the user's asking for it covered one.
+func (s *screening) mayAutoApprove() bool { return s.Tool.CanAutoApprove() && !s.Proposal.IsRepeat() }
+
+// admittingEntry names the first entry that approves the call.
+func (s *screening) admittingEntry(entries []prompts.AutoApproval) (name string, found bool) {
+	if !s.mayAutoApprove() {
+		return "", false
+	}
 	values, traced := s.origins()
-	digest, repeat := s.Proposal.Call.Digest(), s.Proposal.IsRepeat()
+	digest := s.Proposal.Call.Digest()
 	for _, entry := range entries {
-		// The user's asking for a call covered one.
-		if repeat || !s.Tool.CanAutoApprove() || !entry.Admits(digest, values, traced) {
+		if !entry.Admits(digest, values, traced) {
 			continue
 		}
 		if holds, _ := entry.When.Holds(s.conditionFacts()); holds {
-			s.Evidence.Rules = append(s.Evidence.Rules, entry.Name)
-			s.demand(prompts.Allow, because(ReasonAutoApproved, "The call is one of those that the policy approves by rule."))
-			return
+			return entry.Name, true
 		}
 	}
-	s.demand(prompts.Judge, because(ReasonNotAutoApproved, "The call is not one of those that the policy approves by rule."))
+	return "", false
 }
 
 // Origins says where a call's values come from, as auto_approve sees it. It reports false if no entry could admit them.
@@ -52,7 +65,7 @@ func Origins(in Input) ([]prompts.ValueOrigins, bool) {
 	s.chooseTool()
 	s.trace()
 	values, traced := s.origins()
-	return values, traced && s.Tool.CanAutoApprove() && !in.Proposal.IsRepeat()
+	return values, traced && s.mayAutoApprove()
 }
 
 func (s *screening) origins() (values []prompts.ValueOrigins, ok bool) {

@@ -1,7 +1,6 @@
 package prefilter
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +14,7 @@ import (
 
 // checkUnconfirmed lets a draft's guess approve a call only where no outsider could have steered it.
 func (s *screening) checkUnconfirmed() {
-	if s.Tool.Unconfirmed && s.Tainted && s.Action == prompts.Allow && (slices.ContainsFunc(s.Values, s.mayBeSteered) || holdsBoolean(s.arguments)) {
+	if s.Tool.Unconfirmed && s.Tainted && s.Action == prompts.Allow && (slices.ContainsFunc(s.Values, s.mayBeSteered) || s.hasFlag()) {
 		s.demand(prompts.Judge, verdicts.Reason{
 			Code: "unconfirmed_tool", Message: "What this tool does is not confirmed, and untrusted text may have chosen its arguments.",
 			Hint: "Confirm the tool's effect with `gavel policy confirm`.",
@@ -23,17 +22,8 @@ func (s *screening) checkUnconfirmed() {
 	}
 }
 
-// holdsBoolean reports whether any argument is true or false. Neither has a source, so anyone may have asked for it.
-func holdsBoolean(value any) bool {
-	switch v := value.(type) {
-	case map[string]any:
-		return slices.ContainsFunc(slices.Collect(maps.Values(v)), holdsBoolean)
-	case []any:
-		return slices.ContainsFunc(v, holdsBoolean)
-	}
-	_, is := value.(bool)
-	return is
-}
+// hasFlag reports whether any argument is true or false. Neither has a source, so anyone may have asked for it.
+func (s *screening) hasFlag() bool { return len(appendFlags(nil, "", s.arguments)) > 0 }
 
 // mayBeSteered reports whether a value is neither trusted nor one that a tool itself set apart in its result.
 func (s *screening) mayBeSteered(v provenance.Value) bool {
