@@ -44,7 +44,7 @@ type meteredModel struct {
 func (m meteredModel) Complete(ctx context.Context, request llm.Request) (llm.Reply, error) {
 	reply, err := m.Model.Complete(ctx, request)
 	if err == nil || reply.Model != "" {
-		allowanceOf(ctx).Spend(ctx, m.policy, verdicts.Session{Passes: 1, InputTokens: reply.InputTokens, CachedTokens: reply.CachedTokens, OutputTokens: reply.OutputTokens})
+		allowanceOf(ctx).Spend(ctx, m.policy, verdicts.Session{InputTokens: reply.InputTokens, CachedTokens: reply.CachedTokens, OutputTokens: reply.OutputTokens})
 	}
 	return reply, err
 }

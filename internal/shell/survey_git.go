@@ -63,10 +63,10 @@ func (s *survey) listedSecrets(dir string, args []string) []string {
 
 // namelessObjects leaves the question unanswered if any of the ids may be a file's or a folder's.
 func (s *survey) namelessObjects(dir string, ids []string) []string {
-	kinds, err := s.git(dir, strings.Join(ids, "\n")+"\n", "cat-file", "--batch-check=%(objecttype)")
 	if _, missing := os.Stat(dir); missing != nil {
 		return nil
 	}
+	kinds, err := s.git(dir, strings.Join(ids, "\n")+"\n", "cat-file", "--batch-check=%(objecttype)")
 	if err != nil || strings.Contains(kinds, "blob") || strings.Contains(kinds, "tree") || strings.Contains(kinds, "ambiguous") {
 		return []string{unanswered}
 	}
